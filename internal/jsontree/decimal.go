@@ -34,6 +34,19 @@ func ParseDecimal(text string) Decimal {
 // IsInteger reports whether d has no fraction, as 3, 3.0 and 3e2 have none.
 func (d Decimal) IsInteger() bool { return d.point >= len(d.digits) }
 
+// IsInteger reports whether the JSON number text has no fraction.
+func IsInteger(text string) bool { return IsPlainInteger(text) || ParseDecimal(text).IsInteger() }
+
+// IsPlainInteger reports whether the JSON number text is written with no point and no exponent.
+func IsPlainInteger[T string | []byte](text T) bool {
+	for i := range len(text) {
+		if c := text[i]; c == '.' || c > '9' {
+			return false
+		}
+	}
+	return true
+}
+
 // Integer spells a whole number in plain digits.
 func (d Decimal) Integer() string {
 	switch text := d.digits + strings.Repeat("0", d.point-len(d.digits)); {

@@ -2,6 +2,7 @@ package jsontree
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 
@@ -57,4 +58,29 @@ func parse(dec *jsontext.Decoder) (*Value, error) {
 	}
 	_, err = dec.ReadToken()
 	return v, err
+}
+
+// Any returns v as encoding/json decodes it with UseNumber.
+func (v *Value) Any() any {
+	switch v.Kind {
+	case Bool:
+		return v.IsTrue()
+	case Number:
+		return json.Number(v.Text)
+	case String:
+		return v.Text
+	case Array:
+		items := make([]any, len(v.Items))
+		for i, item := range v.Items {
+			items[i] = item.Any()
+		}
+		return items
+	case Object:
+		members := make(map[string]any, len(v.Members))
+		for _, m := range v.Members {
+			members[m.Key] = m.Value.Any()
+		}
+		return members
+	}
+	return nil
 }

@@ -27,7 +27,7 @@ type Value struct {
 	Text    string   // a string's content, or any other scalar as it is written
 	Items   []*Value // of an array
 	Members []Member // of an object, in order
-	quoted  string   // a string as it was written, where that had escapes
+	Source  string   // if set, a string as it was written, which Append then repeats
 }
 
 // Member is one key of an object, with its value.
@@ -153,14 +153,17 @@ func (v *Value) MarshalJSON() ([]byte, error) { return v.Append(nil), nil }
 
 // Equal reports whether two values are the same, whatever their key order and the spelling of their numbers.
 func (v *Value) Equal(other *Value) bool {
-	return v.Kind == other.Kind && string(v.AppendCanonical(nil)) == string(other.AppendCanonical(nil))
+	if v.Kind != other.Kind || v.Is(String|Bool|Null) {
+		return v.Kind == other.Kind && v.Text == other.Text
+	}
+	return string(v.AppendCanonical(nil)) == string(other.AppendCanonical(nil))
 }
 
 func (v *Value) write(dst []byte, canonical bool) []byte {
 	switch v.Kind {
 	case String:
-		if v.quoted != "" && !canonical {
-			return append(dst, v.quoted...)
+		if v.Source != "" && !canonical {
+			return append(dst, v.Source...)
 		}
 		return AppendString(dst, v.Text)
 	case Array:

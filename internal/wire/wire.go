@@ -1,0 +1,94 @@
+// Package wire turns Go values into the JSON that their schemas describe, and back.
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"sync"
+	"time"
+
+	stdtext "github.com/go-json-experiment/json/jsontext"
+	gojson "github.com/goccy/go-json"
+	"github.com/goccy/go-json/jsontext"
+	jsonv2 "github.com/goccy/go-json/v2"
+)
+
+// MarshalerTo is a type that writes itself to the standard jsontext, which the encoder here does not know.
+type MarshalerTo interface {
+	MarshalJSONTo(*stdtext.Encoder) error
+}
+
+// UnmarshalerFrom is a type that reads itself from the standard jsontext.
+type UnmarshalerFrom interface {
+	UnmarshalJSONFrom(*stdtext.Decoder) error
+}
+
+// options read tags as encoding/json does, and differ from it where a schema or a model is better served.
+var options = jsonv2.JoinOptions(
+	gojson.DefaultOptionsV1(),
+	gojson.CallMethodsWithLegacySemantics(false), // a type has one form, wherever it stands
+	jsonv2.FormatNilSliceAsNull(false),
+	jsonv2.FormatNilMapAsNull(false),
+	jsontext.EscapeForHTML(false),
+	jsontext.EscapeForJS(false),
+	jsontext.PreserveRawStrings(false),
+	jsonv2.WithMarshalers(jsonv2.JoinMarshalers(
+		jsonv2.MarshalToFunc(func(enc *jsontext.Encoder, d time.Duration) error {
+			return enc.WriteToken(jsontext.String(d.String()))
+		}),
+		jsonv2.MarshalFunc(func(v MarshalerTo) ([]byte, error) {
+			var buf bytes.Buffer
+			err := v.MarshalJSONTo(stdtext.NewEncoder(&buf, stdtext.AllowInvalidUTF8(true)))
+			return buf.Bytes(), err
+		}),
+	)),
+)
+
+var builders = sync.Pool{New: func() any { return new(strings.Builder) }}
+
+// Marshal returns v as JSON.
+func Marshal(v any) ([]byte, error) { return jsonv2.Marshal(v, options) }
+
+// Text returns v as JSON, without a second copy.
+func Text(v any) (string, error) {
+	b := builders.Get().(*strings.Builder)
+	err := jsonv2.MarshalWrite(b, v, options)
+	text := b.String()
+	b.Reset()
+	builders.Put(b)
+	return text, err
+}
+
+// Unmarshal reads what Marshal wrote. Numbers inside an any stay exact, as json.Number.
+func Unmarshal(data []byte, into any) error { return jsonv2.Unmarshal(data, into, readOptions) }
+
+// UnmarshalUnambiguous is Unmarshal, but refuses two spellings of one field, which another reader might resolve
+// the other way.
+func UnmarshalUnambiguous(data []byte, into any) error {
+	return jsonv2.Unmarshal(data, into, readOptions, jsontext.AllowDuplicateNames(false))
+}
+
+var readOptions = jsonv2.JoinOptions(
+	gojson.DefaultOptionsV1(),
+	jsonv2.WithUnmarshalers(jsonv2.JoinUnmarshalers(
+		jsonv2.UnmarshalFunc(func(data []byte, d *time.Duration) error {
+			var text string
+			if json.Unmarshal(data, &text) != nil || text == "" {
+				return json.Unmarshal(data, d)
+			}
+			parsed, err := time.ParseDuration(text)
+			*d = parsed
+			return err
+		}),
+		jsonv2.UnmarshalFunc(func(data []byte, n *json.Number) error { return json.Unmarshal(data, n) }),
+		jsonv2.UnmarshalFunc(func(data []byte, v *any) error {
+			dec := json.NewDecoder(bytes.NewReader(data))
+			dec.UseNumber()
+			return dec.Decode(v)
+		}),
+		jsonv2.UnmarshalFunc(func(data []byte, v UnmarshalerFrom) error {
+			return v.UnmarshalJSONFrom(stdtext.NewDecoder(bytes.NewReader(data)))
+		}),
+	)),
+)
