@@ -1,0 +1,112 @@
+package tooltag
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/tooltag/tooltag/internal/wire"
+)
+
+// resultJSON is the stored form of a ToolResult. D is any when writing and json.RawMessage when reading.
+type resultJSON[D any] struct {
+	Success  bool         `json:"success"`
+	Data     D            `json:"data,omitempty"`
+	Output   []Content    `json:"output,omitempty"`
+	Error    *ToolError   `json:"error,omitempty"`
+	Pending  *Call        `json:"pending,omitempty"`
+	Metadata metadataJSON `json:"metadata"`
+}
+
+type metadataJSON struct {
+	ExecutionTimeMs float64        `json:"executionTimeMs"`
+	Tool            string         `json:"tool,omitempty"`
+	CallID          string         `json:"callId,omitempty"`
+	Repairs         []string       `json:"repairs,omitempty"`
+	Cached          bool           `json:"cached,omitempty"`
+	Attempts        int            `json:"attempts,omitempty"`
+	Truncated       bool           `json:"truncated,omitempty"`
+	Extra           map[string]any `json:"extra,omitempty"`
+}
+
+func (m *Metadata) wire() metadataJSON {
+	return metadataJSON{milliseconds(m.ExecutionTime), m.Tool, m.CallID, m.Repairs, m.Cached, m.Attempts, m.Truncated, m.Extra}
+}
+
+func (w *metadataJSON) metadata() Metadata {
+	return Metadata{w.Tool, w.CallID, duration(w.ExecutionTimeMs), w.Repairs, w.Cached, w.Attempts, w.Truncated, w.Extra}
+}
+
+// MarshalJSON writes the whole result, but for its error's cause.
+func (r ToolResult) MarshalJSON() ([]byte, error) {
+	return wire.Marshal(&resultJSON[any]{r.Success, r.Data, r.Output, r.Error, r.Pending, r.Metadata.wire()})
+}
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (r *ToolResult) UnmarshalJSON(data []byte) error {
+	var w resultJSON[json.RawMessage]
+	err := wire.Unmarshal(data, &w)
+	*r = ToolResult{Success: w.Success, Output: w.Output, Error: w.Error, Pending: w.Pending, Metadata: w.Metadata.metadata()}
+	if w.Data != nil {
+		r.Data = w.Data
+	}
+	return err
+}
+
+// MarshalJSON writes the metadata as it stands in a result.
+func (m Metadata) MarshalJSON() ([]byte, error) { return wire.Marshal(m.wire()) }
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (m *Metadata) UnmarshalJSON(data []byte) error {
+	var w metadataJSON
+	err := wire.Unmarshal(data, &w)
+	*m = w.metadata()
+	return err
+}
+
+// The first byte of a cache entry says what follows it.
+const (
+	entryData    = 'd' // JSON that is both Data and Output, which is most results and needs no decoding
+	entryResult  = 'r' // a result's JSON
+	entryContent = 'c' // the same, where Data is the Content of Output
+)
+
+// entry returns a successful result as a cache keeps it, or nil if it cannot be kept.
+func (r *ToolResult) entry() []byte {
+	kept, kind := ToolResult{Success: true, Data: r.Data, Output: r.Output}, byte(entryResult)
+	kept.Metadata.Extra, kept.Metadata.Truncated = r.Metadata.Extra, r.Metadata.Truncated
+	switch r.Data.(type) {
+	case Content, *Content, []Content:
+		if r.view == nil {
+			kept.Data, kind = nil, entryContent
+		}
+	default:
+		data, err := wire.Text(r.Data)
+		if err == nil && len(r.Output) == 1 && r.Output[0].Text == data && r.Output[0].URI == "" && r.Output[0].MIMEType == "" &&
+			r.Metadata.Extra == nil && !r.Metadata.Truncated {
+			return append([]byte{entryData}, data...)
+		}
+	}
+	data, err := kept.MarshalJSON()
+	if err != nil {
+		return nil
+	}
+	return append([]byte{kind}, data...)
+}
+
+// restore fills r from a cache entry, which it keeps, and reports whether that could be read.
+func (r *ToolResult) restore(entry []byte, view *modelView) bool {
+	var kept ToolResult
+	switch {
+	case len(entry) < 2:
+		return false
+	case entry[0] == entryData:
+		kept.Data, kept.Output = json.RawMessage(entry[1:]), []Content{{Text: string(entry[1:])}}
+	case kept.UnmarshalJSON(entry[1:]) != nil || !kept.Success:
+		return false
+	case entry[0] == entryContent:
+		kept.Data = slices.Clone(kept.Output)
+	}
+	r.Success, r.Data, r.Output, r.view = true, kept.Data, kept.Output, view
+	r.Metadata.Cached, r.Metadata.Extra, r.Metadata.Truncated = true, kept.Metadata.Extra, kept.Metadata.Truncated
+	return true
+}
