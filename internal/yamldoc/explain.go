@@ -3,6 +3,7 @@ package yamldoc
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -10,6 +11,11 @@ import (
 
 // searchBytes is the largest file that is parsed again in order to find the line at fault.
 const searchBytes = 128 << 10
+
+const (
+	noBreakSpace = "\u00a0"
+	useSpaces    = "indent with ordinary spaces, not tabs or no-break spaces"
+)
 
 var (
 	parserMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
@@ -49,6 +55,10 @@ func explain(data []byte, err error) Error {
 			line = before
 		}
 	}
+	// Text copied from a web page has these, and the parser takes them for part of a key.
+	if i := slices.IndexFunc(lines[:line], func(l []byte) bool { return bytes.HasPrefix(bytes.TrimLeft(l, " "), []byte(noBreakSpace)) }); i >= 0 {
+		line = i + 1
+	}
 	return Error{line, "not valid YAML (" + problem + "); " + fix(problem, text(line))}
 }
 
@@ -60,7 +70,7 @@ func fix(problem, line string) string {
 	case has("control characters"):
 		return "remove the control character, or save the file as UTF-8"
 	case oddIndent.MatchString(line) || has("tab character"):
-		return "indent with ordinary spaces, not tabs or no-break spaces"
+		return useSpaces
 	case has("escape") || has("hexdecimal"):
 		return `a backslash is special in double quotes, so use single quotes, as in '\d+'`
 	case has("unknown anchor"):

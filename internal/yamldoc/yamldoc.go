@@ -109,12 +109,12 @@ func Parse(data []byte) ([]Document, error) {
 }
 
 var (
-	directive     = regexp.MustCompile(`(?m)^(\x{feff}?%YAML +1\.)2`)
-	surrogatePair = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..`)
-	curlyQuoted   = regexp.MustCompile(`^(‘[^’]*’|[“„][^“”]*[”“])$`)
+	directive   = regexp.MustCompile(`(?m)^(\x{feff}?%YAML +1\.)2`)
+	jsonEscape  = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
+	curlyQuoted = regexp.MustCompile(`^(‘[^’]*’|[“„][^“”]*[”“])$`)
 )
 
-// asYAML11 rewrites the two things in YAML 1.2 that the parser refuses: its directive, and JSON's way to escape an emoji.
+// asYAML11 rewrites what the parser refuses of YAML 1.2: its directive, and JSON's escapes for a slash and an emoji.
 func asYAML11(data []byte) []byte {
 	if bytes.Contains(data, []byte("%YAML")) {
 		return directive.ReplaceAll(data, []byte("${1}1"))
@@ -122,9 +122,11 @@ func asYAML11(data []byte) []byte {
 	if !json.Valid(data) {
 		return data
 	}
-	return surrogatePair.ReplaceAllFunc(data, func(pair []byte) []byte {
-		text, _ := jsontext.AppendUnquote(nil, `"`+string(pair)+`"`) // it is part of valid JSON
-		return text
+	return jsonEscape.ReplaceAllFunc(data, func(escape []byte) []byte {
+		if len(escape) > len(`\/`) || escape[1] == '/' {
+			escape, _ = jsontext.AppendUnquote(nil, `"`+string(escape)+`"`) // it is part of valid JSON
+		}
+		return escape
 	})
 }
 
@@ -216,6 +218,8 @@ func (b *builder) fillMap(n *Node, pairs []*yaml.Node, depth int) error {
 			merged = append(merged, value)
 		case key.Kind >= List:
 			b.fault(key.Line, "YAML reads these braces or brackets as a key; put the value in quotes, as in '{name}'")
+		case strings.HasPrefix(key.Text, noBreakSpace):
+			b.fault(key.Line, useSpaces)
 		case repeated:
 			b.fault(key.Line, "%q is also set on line %d; remove one of the two, or check the indentation", key.Text, first)
 		default:
