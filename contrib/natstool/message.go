@@ -1,0 +1,121 @@
+package natstool
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"math"
+	"time"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/propagation"
+
+	"github.com/tooltag/tooltag"
+)
+
+// request is a call on the wire. The tool and the approval are in the subject, and the arguments come last, byte for
+// byte, so nothing in them can be read as anything else.
+type request struct {
+	timeout   time.Duration // what was left of the deadline, so that clocks need not agree; zero for none
+	id        string
+	trace     propagation.MapCarrier
+	arguments json.RawMessage
+}
+
+func newRequest(ctx context.Context, arguments json.RawMessage) request {
+	call, _, _ := tooltag.FromContext(ctx) // has an ID, the same on each attempt, even if the host gave none
+	r := request{id: call.ID, arguments: arguments, trace: propagation.MapCarrier{}}
+	if deadline, ok := ctx.Deadline(); ok {
+		r.timeout = max(time.Until(deadline), 1)
+	}
+	// The global propagator does nothing until a program sets one, and a span should cross even then.
+	propagation.TraceContext{}.Inject(ctx, r.trace)
+	otel.GetTextMapPropagator().Inject(ctx, r.trace)
+	return r
+}
+
+// traced returns ctx with the caller's trace context.
+func (r request) traced(ctx context.Context) context.Context {
+	if len(r.trace) == 0 {
+		return ctx
+	}
+	return otel.GetTextMapPropagator().Extract(propagation.TraceContext{}.Extract(ctx, r.trace), r.trace)
+}
+
+func (r request) encode() []byte {
+	b := make([]byte, 0, 16+len(r.id)+len(r.arguments))
+	b = binary.AppendUvarint(b, uint64(r.timeout))
+	b = appendText(b, r.id)
+	b = binary.AppendUvarint(b, uint64(len(r.trace)))
+	for key, value := range r.trace {
+		b = appendText(appendText(b, key), value)
+	}
+	return append(b, r.arguments...)
+}
+
+func decodeRequest(body []byte) (request, bool) {
+	in := reader{rest: body}
+	r := request{timeout: time.Duration(in.number()), id: in.text()}
+	if fields := in.number(); fields > 0 {
+		r.trace = propagation.MapCarrier{}
+		for ; fields > 0 && !in.failed; fields-- {
+			key := in.text()
+			r.trace[key] = in.text()
+		}
+	}
+	r.arguments = in.rest
+	return r, !in.failed
+}
+
+func encodeProgress(p tooltag.Progress) []byte {
+	b := binary.AppendUvarint(nil, math.Float64bits(p.Done))
+	return append(binary.AppendUvarint(b, math.Float64bits(p.Total)), p.Message...)
+}
+
+func decodeProgress(body []byte) tooltag.Progress {
+	in := reader{rest: body}
+	done, total := math.Float64frombits(in.number()), math.Float64frombits(in.number())
+	return tooltag.Progress{Done: done, Total: total, Message: string(in.rest)}
+}
+
+func encodeResult(res tooltag.ToolResult) []byte {
+	body, err := res.MarshalJSON()
+	if err != nil { // middleware can put anything in a result
+		return encodeResult((&tooltag.ToolError{
+			Code:    tooltag.CodeInvalidOutput,
+			Message: "The tool may have run, but its result could not be encoded: " + err.Error(),
+		}).Result())
+	}
+	return body
+}
+
+func appendText(b []byte, text string) []byte {
+	return append(binary.AppendUvarint(b, uint64(len(text))), text...)
+}
+
+// reader takes fields from the front of a message. Once it has failed, every field is zero.
+type reader struct {
+	rest   []byte
+	failed bool
+}
+
+func (r *reader) number() uint64 {
+	n, size := binary.Uvarint(r.rest)
+	if size <= 0 {
+		*r = reader{failed: true}
+		return 0
+	}
+	r.rest = r.rest[size:]
+	return n
+}
+
+func (r *reader) text() string {
+	n := r.number()
+	if n > uint64(len(r.rest)) {
+		*r = reader{failed: true}
+		return ""
+	}
+	text := string(r.rest[:n])
+	r.rest = r.rest[n:]
+	return text
+}
