@@ -93,7 +93,7 @@ func (w *walker) walk(t reflect.Type) *Shape {
 	}
 	if w.recursive[t] == nil {
 		def := &Def{}
-		if t.Name() != "" {
+		if t.Name() != "" && !wire.IsNullable(t) {
 			w.open[t] = def
 		}
 		def.Shape = w.describe(t)

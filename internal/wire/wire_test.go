@@ -1,0 +1,61 @@
+package wire_test
+
+import (
+	"encoding/json"
+	"testing"
+	"time"
+
+	stdjson "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	stdv1 "github.com/go-json-experiment/json/v1"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/tooltag/tooltag/internal/wire"
+)
+
+type streamed struct{ N int }
+
+func (s streamed) MarshalJSONTo(enc *jsontext.Encoder) error {
+	return stdjson.MarshalEncode(enc, []int{s.N})
+}
+
+type Inner struct {
+	Small  float32 `json:"small,omitempty"`
+	Quoted uint64  `json:"quoted,string"`
+}
+
+type record struct {
+	*Inner
+	Text     string
+	Bytes    []byte
+	Array    [2]byte
+	Floats   []float64
+	ByID     map[int8]*bool `json:"byId,omitempty"`
+	Wait     time.Duration  `json:"wait,omitzero"`
+	Streamed []streamed
+}
+
+func TestTheEncoderAgreesWithTheStandardOne(t *testing.T) {
+	standard := stdjson.JoinOptions(
+		stdv1.DefaultOptionsV1(), stdjson.FormatNilSliceAsNull(false), stdjson.FormatNilMapAsNull(false),
+		jsontext.EscapeForHTML(false), jsontext.EscapeForJS(false),
+		stdjson.WithMarshalers(stdjson.MarshalFunc(func(d time.Duration) ([]byte, error) { return json.Marshal(d.String()) })),
+	)
+	records := rapid.Make[record]()
+	rapid.Check(t, func(t *rapid.T) {
+		value := records.Draw(t, "value")
+		value.Text += string(value.Bytes) // mostly not UTF-8
+		want, err := stdjson.Marshal(value, standard)
+		require.NoError(t, err)
+		got, err := wire.Text(value)
+		require.NoError(t, err)
+		require.Equal(t, string(want), got)
+
+		var back struct {
+			Wait time.Duration `json:"wait"`
+		}
+		require.NoError(t, wire.Unmarshal([]byte(got), &back))
+		require.Equal(t, value.Wait, back.Wait)
+	})
+}
