@@ -148,8 +148,9 @@ func TestJSONSchemaSuite(t *testing.T) {
 					}
 					schemas++
 					for _, d := range dialects {
-						tools, _ := export(t, r, d)
-						if !wrapped || strict || strings.Contains(schema, "$dynamic") {
+						list, _, _ := dialect.Export(r, d)
+						tools, problems := check(d, list)
+						if !assert.Empty(t, problems, "%s\n%s\n%s", d, schema, list) || !wrapped || strict || strings.Contains(schema, "$dynamic") {
 							continue
 						}
 						for _, test := range asList(group["tests"]) {

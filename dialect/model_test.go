@@ -40,6 +40,9 @@ func bound(s dict, keyword string, fallback int) int {
 
 // write returns a random value that usually fits s.
 func (w writer) write(s dict, depth int) any {
+	if depth > 12 {
+		return nil
+	}
 	s = w.deref(s)
 	pick := func(list []any) any { return list[w.rand.IntN(len(list))] }
 	if forms := slices.Concat(asList(s["anyOf"]), asList(s["oneOf"])); len(forms) > 0 {

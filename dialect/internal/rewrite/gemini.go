@@ -5,23 +5,26 @@ import "github.com/tooltag/tooltag/internal/jsontree"
 // Gemini keeps the keywords that Gemini documents for JSON Schema.
 func Gemini(schema []byte) Result {
 	d := parse(schema)
-	if len(d.loops(true)) > 0 { // Gemini takes a cycle only through an optional property
-		d.inlineAll()
-	} else {
-		d.inlineAcyclic()
-	}
+	d.inlineAcyclic()
 	d.flattenRoot()
+	if d.restrictForGemini(); len(d.loops(true)) > 0 { // Gemini takes a cycle only through an optional property
+		d = inlined(schema)
+		d.restrictForGemini()
+	}
+	return d.result()
+}
+
+func (d *document) restrictForGemini() {
 	d.each(func(_ string, schema *node) { subset{keeps: geminiKeeps, oneType: true}.restrict(schema) })
 	d.walk(func(n *node) {
-		if hasType(n, "null") {
-			n.Delete("enum")
+		if len(choicesOf(n, "null")) > 0 { // where the types could not be split
+			describe(n, "enum")
 		}
 		// Google's SDKs pass schemas through maps, which forget the order of properties.
 		if keys := keyList(n); len(keys.Items) > 1 {
 			n.Set("propertyOrdering", keys)
 		}
 	})
-	return d.result()
 }
 
 func geminiKeeps(keyword string, value *node) bool {

@@ -111,8 +111,6 @@ func outline(schema *node) *node {
 	n := jsontree.NewObject()
 	if has(schema, "type") {
 		setTypes(n, typesOf(schema))
-	} else if has(schema, "properties") {
-		n = ofType("object")
 	}
 	tidy(n)
 	return n

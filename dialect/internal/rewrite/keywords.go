@@ -92,6 +92,16 @@ func choices(n *node) []*node {
 	return n.Get("enum").Elems()
 }
 
+// choicesOf returns those of n's choices that are of the given types.
+func choicesOf(n *node, types ...string) []*node {
+	return slices.DeleteFunc(slices.Clone(choices(n)), func(v *node) bool {
+		if v.Is(jsontree.Number) && jsontree.ParseDecimal(v.Text).IsInteger() {
+			return !admitsType(types, "integer")
+		}
+		return !admitsType(types, typeOf(v))
+	})
+}
+
 // constToEnum spells a const as an enum of one value.
 func constToEnum(n *node) {
 	if value := n.Delete("const"); value != nil {
@@ -99,23 +109,31 @@ func constToEnum(n *node) {
 	}
 }
 
-// inferType gives an untyped schema the type that its keywords are plainly meant for.
-func inferType(n *node) {
-	if has(n, "type", "$ref", "anyOf") {
+// alignTypes makes n's type and its enum or const agree, since providers refuse a value of another type.
+func alignTypes(n *node) {
+	if !has(n, "type", "$ref", "anyOf") && allAre(scalars, choices(n)...) {
+		setTypes(n, []string{"string", "number", "boolean", "null"})
+	}
+	if !has(n, "type") || choices(n) == nil {
 		return
 	}
-	var names []string
-	for _, value := range choices(n) {
-		if name := typeOf(value); !slices.Contains(names, name) {
-			names = append(names, name)
-		}
+	values := choicesOf(n, typesOf(n)...)
+	if len(values) == 0 {
+		describe(n, "enum", "const")
+		return
 	}
-	switch {
-	case names != nil:
-		setTypes(n, names)
-	case has(n, "properties"):
-		setTypes(n, []string{"object"})
-	case has(n, "items"):
-		setTypes(n, []string{"array"})
+	setTypes(n, slices.DeleteFunc(typesOf(n), func(name string) bool { return len(choicesOf(n, name)) == 0 }))
+	if has(n, "enum") {
+		n.Get("enum").Items = values
 	}
+}
+
+// dropIdle removes the keywords that apply only to types which n does not admit. A format stays, since numbers
+// often have one.
+func dropIdle(n *node) {
+	types := typesOf(n)
+	n.Members = slices.DeleteFunc(n.Members, func(m jsontree.Member) bool {
+		limited := typeLimitedBy(m.Key)
+		return types != nil && limited != "" && m.Key != "format" && commonTypes(types, []string{limited}) == nil
+	})
 }

@@ -25,7 +25,11 @@ func mergeAllOf(n *node) {
 func merge(n, other *node) *node {
 	rest := jsontree.NewObject()
 	// The keywords of a group are read together, so two schemas' groups cannot be mixed.
-	for _, group := range [][]string{{"if", "then", "else"}, {"contains", "minContains", "maxContains"}} {
+	groups := [][]string{{"if", "then", "else"}, {"contains", "minContains", "maxContains"}}
+	if has(n, "prefixItems") || has(other, "prefixItems") {
+		groups = append(groups, []string{"prefixItems", "items"})
+	}
+	for _, group := range groups {
 		if has(n, group...) {
 			for _, keyword := range group {
 				if value := other.Delete(keyword); value != nil {

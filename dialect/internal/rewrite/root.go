@@ -13,6 +13,7 @@ func (d *document) flattenRoot() (mixed bool) {
 	}
 	describe(root, "anyOf", "oneOf", "allOf", "not", "enum", "const")
 	root.Set("type", jsontree.NewString("object"))
+	dropIdle(root)
 	member(root, "properties")
 	return mixed
 }

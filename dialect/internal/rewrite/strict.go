@@ -64,19 +64,24 @@ func (c closer) close(n *node, path string) error {
 	if has(n, "anyOf") && !onlyRefines(n) {
 		return c.closeUnion(n, path)
 	}
-	if inferType(n); hasType(n, "object") || has(n, "properties") {
+	if !has(n, "type") && has(n, "properties") {
+		setTypes(n, []string{"object"})
+	} else if !has(n, "type") && has(n, "items") {
+		setTypes(n, []string{"array"})
+	}
+	dropIdle(n)
+	if hasType(n, "object") {
 		if err := c.closeObject(n, path); err != nil {
 			return err
 		}
 	}
-	describe(n, "anyOf")
-	if inferType(n); !has(n, "type") {
+	describe(n, "anyOf", "oneOf", "allOf")
+	if !has(n, "type") {
 		return refuse(path, "takes a value of any type")
 	}
 	if hasType(n, "array") {
 		return c.close(member(n, "items"), path+"/*")
 	}
-	n.Delete("items")
 	return nil
 }
 

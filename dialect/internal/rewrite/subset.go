@@ -41,9 +41,7 @@ func (s subset) simplify(n *node) {
 		n.Set("items", either(forms))
 		describe(n, "prefixItems")
 	}
-	if allAre(scalars, choices(n)...) {
-		inferType(n)
-	}
+	alignTypes(n)
 }
 
 // restrict leaves in n and below it only what the provider reads, and moves the other rules into descriptions.
@@ -102,7 +100,7 @@ func splitTypes(n *node) {
 			kind = "number"
 		}
 		if has(n, "enum") {
-			values := slices.DeleteFunc(slices.Clone(choices(n)), func(v *node) bool { return typeOf(v) != kind })
+			values := choicesOf(n, name)
 			if len(values) == 0 {
 				continue
 			}

@@ -26,6 +26,9 @@ func tidy(n *node) {
 		return false
 	})
 	upgrade(n)
+	if len(n.Get("type").Elems()) == 1 {
+		setTypes(n, typesOf(n))
+	}
 	if properties := n.Get("properties"); properties != nil {
 		properties.Members = slices.DeleteFunc(properties.Members, func(m jsontree.Member) bool { return m.Value.IsFalse() })
 	}
