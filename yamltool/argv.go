@@ -40,8 +40,8 @@ var (
 	interpreter = regexp.MustCompile(`^((ba|da|z|k|a|fi|t?c)?sh|python[\d.]*|py|node|bun|perl|ruby|php|lua|osascript|rscript)$`)
 	scriptFlag  = regexp.MustCompile(`^(-[A-Za-z]{0,3}[ceE]|-[pr]|--eval|--print|--command)$`)
 	shellFlag   = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
-	// Windows shells read everything after their flag as one script, and a batch file is run by one.
-	windowsScript = regexp.MustCompile(`(?i)(^|[\\/\x00])((cmd(\.exe)?\x00(.*\x00)?/[ck]|(powershell|pwsh)(\.exe)?\x00(.*\x00)?-c(ommand)?)(\x00|$))|^[^\x00]*\.(bat|cmd)(\x00|$)`)
+	// Windows shells read everything after their flag as one script.
+	windowsScript = regexp.MustCompile(`(?i)(^|[\\/\x00])((cmd(\.exe)?\x00(.*\x00)?/[ck]|(powershell|pwsh)(\.exe)?\x00(.*\x00)?-c(ommand)?)(\x00|$))`)
 )
 
 // checkScript refuses text from a model inside a script, as in sh -c 'echo {x}', where it would be code. A script
@@ -80,6 +80,12 @@ func escapeArgument(in *input, text string) (string, error) {
 		return "", in.refuse("goes to a command, so it cannot hold a NUL character")
 	}
 	return text, nil
+}
+
+// isUnsafeBatch reports arguments that Windows would read as code: it runs a batch file, such as npm's, with a shell.
+func isUnsafeBatch(program string, args []string) bool {
+	ext := strings.ToLower(path.Ext(program))
+	return (ext == ".bat" || ext == ".cmd") && strings.ContainsAny(strings.Join(args, ""), "\"%!&|<>^\r\n")
 }
 
 func renderArguments(args []argument, v *values) ([]string, error) {

@@ -1,6 +1,7 @@
 package yamltool
 
 import (
+	"cmp"
 	"encoding/xml"
 	"net/url"
 	"slices"
@@ -68,6 +69,7 @@ func (r *reader) textBody(n *yamldoc.Node, contentType string) *body {
 	case in.kind() == "object" || in.kind() == "array":
 		return &body{mediaType: jsonType, json: &shape{kind: jsontree.String, text: t}}
 	case in != nil: // the value is the whole document
+		b.mediaType = cmp.Or(in.mediaType, textType)
 	case isJSON && t.free() != nil:
 		r.fail(n.Line, "the body is not valid JSON; correct it, or write it as YAML keys under body")
 	case strings.Contains(contentType, formType):

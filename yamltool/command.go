@@ -110,6 +110,10 @@ func (c *commandTool) execute(ctx context.Context, plan Plan, secrets *redact.Se
 	var stdout cappedBuffer
 	var stderr child.Tail
 	cmd := exec.Command(c.program, plan.Command[1:]...)
+	if isUnsafeBatch(cmd.Path, plan.Command[1:]) {
+		return nil, &tooltag.ToolError{Code: tooltag.CodeValidationFailed,
+			Message: c.program + ` is a batch file, so its arguments cannot hold a line break or any of " % ! & | < > ^`}
+	}
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = plan.Dir, child.Environ(plan.Env), &stdout, &stderr
 	if plan.Body != "" {
 		cmd.Stdin = strings.NewReader(plan.Body)

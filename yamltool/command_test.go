@@ -56,7 +56,6 @@ func TestValueInAScriptIsRefusedAtLoading(t *testing.T) {
 		`command: /bin/bash, args: [-ec, 'echo {v}']`:            false,
 		`command: env, args: [python3, -c, 'print("{v}")']`:      false,
 		`command: pwsh, args: [-Command, Write-Output, '{v}']`:   false,
-		`command: 'C:\tools\run.bat', args: ['{v}']`:             false,
 		`command: sh, args: [-c, 'echo "$1" {n}', sh, 'to {v}']`: true,
 		`command: python3, args: [tool.py, -c, 'conf/{v}']`:      true,
 		`command: grep, args: [-e, 'name={v}']`:                  true,
@@ -86,10 +85,27 @@ func TestCommandFailures(t *testing.T) {
 
 	assert.Contains(t, failure(t, invoke(command(t, "command: tooltag-no-such-program"), nil)).Message, "not found")
 	assert.Contains(t, failure(t, invoke(command(t, "command: 'yes'"), nil)).Message, "over the limit")
-	assert.Equal(t, tooltag.CodeTimeout, failure(t, invoke(command(t, "command: sleep, args: [600], timeout: 20ms"), nil)).Code)
+	assert.Contains(t, failure(t, invoke(command(t, "command: ./npm.cmd, args: ['{v}']"), args{"v": "a&b"})).Message, "batch file")
 }
 
-func TestEndOfACallEndsTheProcessGroup(t *testing.T) {
+func TestTimeoutEndsTheProcessGroup(t *testing.T) {
+	fifo := filepath.Join(t.TempDir(), "fifo")
+	require.NoError(t, syscall.Mkfifo(fifo, 0o600))
+	held, err := syscall.Open(fifo, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	require.NoError(t, err)
+	require.NoError(t, syscall.SetNonblock(held, false))
+	pipe := os.NewFile(uintptr(held), fifo)
+	defer pipe.Close()
+
+	r := command(t, `command: sh, args: [-c, 'trap "" TERM; sleep 600 > "$F" & wait'], env: {F: '{v}'}, timeout: 200ms`)
+	e := failure(t, invoke(r, args{"v": fifo}))
+	assert.Equal(t, tooltag.CodeTimeout, e.Code)
+	assert.Equal(t, "sh did not finish within 200ms and was stopped", e.Message)
+	_, err = io.ReadAll(pipe) // returns only once no grandchild holds it
+	assert.NoError(t, err)
+}
+
+func TestCancelEndsTheProcessGroup(t *testing.T) {
 	fifo := filepath.Join(t.TempDir(), "fifo")
 	require.NoError(t, syscall.Mkfifo(fifo, 0o600))
 	r := command(t, `command: sh, args: [-c, 'sleep 600 > "$F" & wait'], env: {F: '{v}'}, timeout: 10m`)

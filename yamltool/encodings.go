@@ -44,7 +44,8 @@ func (r *reader) encodings(n *yamldoc.Node) []encoding {
 		if in := r.byName[name]; in != nil && !slices.Contains(e.sources, in) {
 			in.source, in.used = fromEncoding, true
 		}
-		e.target = &input{name: name, slot: len(r.all), source: fromEncoding}
+		e.target = &input{name: name, slot: len(r.all), source: fromEncoding,
+			mediaType: map[string]string{"json_compact": jsonType, "url_encoded": formType}[e.kind]}
 		r.all = append(r.all, e.target)
 		r.encoded[name] = e.target
 		encodings = append(encodings, e)

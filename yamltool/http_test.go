@@ -55,6 +55,15 @@ execution: {type: http, method: POST, url: 'https://api.test/', query_params: {a
 	assert.Equal(t, `[0,"x",2]`, got.body)
 }
 
+func TestEncodedQueryAndBody(t *testing.T) {
+	s := newServer(t, nil)
+	r := s.httpTool(t, `method: POST, url: 'https://api.test/?a=1&{form}', body: '{doc}',
+  parameter_encoding: [{source: [v, w], target: form, encoding: url_encoded}, {source: [n], target: doc, encoding: json_compact}]`)
+	got := s.sent(t, r, args{"v": "x&y=", "n": 2})
+	assert.Equal(t, []string{"/?a=1&v=x%26y%3D", "application/json", `{"n":2}`}, []string{got.RequestURI, got.Header.Get("Content-Type"), got.body})
+	assert.Equal(t, "/?a=1", s.sent(t, r, nil).RequestURI)
+}
+
 func TestAuthentication(t *testing.T) {
 	s := newServer(t, nil)
 	for block, want := range map[string]string{
@@ -209,7 +218,7 @@ func TestRetryNeverRepeatsAWriteThatMayHaveRun(t *testing.T) {
 				w.WriteHeader(http.StatusInternalServerError)
 			})
 			r := s.httpTool(t, "url: 'https://api.test/', method: "+c.method, "error_handling: {retry: 2, backoff_type: fixed, "+c.statuses+"}")
-			failure(t, invoke(r, nil))
+			assert.False(t, invoke(r, nil).Success)
 			assert.Equal(t, c.want, attempts, c)
 			assert.Equal(t, c.method == "GET", r.Tools()[0].Hints().ReadOnly)
 		})

@@ -22,10 +22,11 @@ const (
 
 // input is whatever a placeholder can name.
 type input struct {
-	name   string
-	slot   int // in values
-	source source
-	secret bool
+	name      string
+	slot      int // in values
+	source    source
+	secret    bool
+	mediaType string // of what an encoding makes
 
 	// Of a declared parameter.
 	line               int

@@ -8,9 +8,11 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/tooltag/tooltag"
@@ -164,22 +166,57 @@ func TestOversizedFilesAreRefused(t *testing.T) {
 	}
 }
 
-// FuzzLoad checks that whatever loads also registers, so that every fault comes with its file and line.
+// checkLoads checks that whatever loads also registers and runs, so that every fault comes with its file and line.
+func checkLoads(t *testing.T, text string) {
+	tools, _ := yamltool.Load(files(text), &yamltool.Options{DryRun: true})
+	for _, tool := range tools {
+		r := tooltag.NewRegistry()
+		require.NoError(t, r.Register(tool), text)
+		for _, example := range append(tool.Definition().Examples, []byte(`{"text":"a"}`)) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second) // a rate limit may not wait
+			result := r.Dispatch(ctx, tooltag.Call{Name: tool.Name(), Arguments: example, Decision: tooltag.Approved})
+			cancel()
+			require.NotContains(t, result.Text(), string(tooltag.CodeInternalError), text)
+		}
+	}
+}
+
+func TestAnyValueUnderAnyKey(t *testing.T) {
+	if os.Getenv("TOOLTAG_LONG") == "" {
+		t.Skip("TOOLTAG_LONG is not set")
+	}
+	fixture, err := os.ReadFile("testdata/v1.yaml")
+	require.NoError(t, err)
+	for text := range strings.SplitSeq(string(fixture), "---") {
+		var root yaml.Node
+		require.NoError(t, yaml.Unmarshal([]byte(text), &root))
+		var visit func(n *yaml.Node)
+		visit = func(n *yaml.Node) {
+			for i, child := range n.Content {
+				if n.Kind == yaml.MappingNode && i%2 == 0 {
+					continue
+				}
+				for _, odd := range []string{"~", "''", "0", "0.5", "'{id}'", "[]", "[[a], ~]", "{}", "{a: ~}"} {
+					var doc yaml.Node
+					require.NoError(t, yaml.Unmarshal([]byte(odd), &doc))
+					n.Content[i] = doc.Content[0]
+					changed, err := yaml.Marshal(&root)
+					require.NoError(t, err)
+					checkLoads(t, string(changed))
+				}
+				n.Content[i] = child
+				visit(child)
+			}
+		}
+		visit(&root)
+	}
+}
+
 func FuzzLoad(f *testing.F) {
 	fixture, err := os.ReadFile("testdata/v1.yaml")
 	require.NoError(f, err)
 	for _, text := range []string{string(fixture), sound, head + mailTool} {
 		f.Add(text)
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		tools, _ := yamltool.Load(files(text), &yamltool.Options{DryRun: true})
-		for _, tool := range tools {
-			r := tooltag.NewRegistry()
-			require.NoError(t, r.Register(tool))
-			for _, example := range tool.Definition().Examples {
-				result := r.Dispatch(t.Context(), tooltag.Call{Name: tool.Name(), Arguments: example, Decision: tooltag.Approved})
-				require.NotContains(t, result.Text(), tooltag.CodeInternalError)
-			}
-		}
-	})
+	f.Fuzz(checkLoads)
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tooltag/tooltag/internal/jsontree"
+	"github.com/tooltag/tooltag/internal/placeholder"
 	"github.com/tooltag/tooltag/internal/yamldoc"
 )
 
@@ -264,7 +265,11 @@ func (r *reader) finishParameters(schema *jsontree.Value, templated bool) json.R
 		case in.required && in.schema.Get("default") == nil:
 			required.Items = append(required.Items, jsontree.NewString(in.name))
 		}
-		if templated && !in.used && in.schema != nil {
+		switch {
+		case !templated || in.used || in.schema == nil:
+		case !placeholder.IsName(in.name):
+			r.fail(in.line, "%q cannot be a placeholder; rename it with letters, digits, _ and -, starting with a letter", in.name)
+		default:
 			r.warn(in.line, "the parameter %s is never sent; use {%[1]s} under execution, or remove it", in.name)
 		}
 	}

@@ -110,6 +110,13 @@ func (r *reader) isBarePlaceholder(n *yamldoc.Node) bool {
 	return true
 }
 
+// checkVisible refuses what copying from a web page leaves in text that a server must match exactly.
+func (r *reader) checkVisible(text string, line int) {
+	if strings.ContainsAny(text, "\u00a0\u200b\u202f\ufeff") {
+		r.fail(line, "this value has a no-break or zero-width space in it; type it again")
+	}
+}
+
 // choice reads one of the given words, in any case.
 func (r *reader) choice(n *yamldoc.Node, name string, words ...string) string {
 	if n == nil {

@@ -88,6 +88,7 @@ func (r *reader) headers(n *yamldoc.Node) (headers []pair, contentType string) {
 			continue
 		}
 		text := strings.TrimSpace(r.text(e.Value, e.Key))
+		r.checkVisible(text, e.Line)
 		value := r.parseTemplate(text, e.Line, false)
 		switch m := dollarName.FindStringSubmatch(text); {
 		case strings.ContainsFunc(text, isControl):

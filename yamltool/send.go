@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -108,11 +109,9 @@ func (g *redirectGuard) check(req *http.Request, via []*http.Request) error {
 		return refuse("it would carry a secret to another host")
 	}
 	if g.left {
-		for name, values := range req.Header {
-			if name == "Referer" || name == "Cookie" || isCredentialHeader(name) || g.secrets.In(values[0]) {
-				delete(req.Header, name)
-			}
-		}
+		maps.DeleteFunc(req.Header, func(name string, values []string) bool {
+			return name != "Accept" && name != "Content-Type" && name != "User-Agent" && name != "Range" || g.secrets.In(values[0])
+		})
 	}
 	if g.next != nil {
 		return g.next(req, via)

@@ -157,7 +157,7 @@ func (t template) isMissing(v *values) bool {
 	return missing
 }
 
-// render fills t in. A missing value is empty.
+// render fills t in. A missing value is empty; those in a URL's host and path are required, and so never missing.
 func (t template) render(v *values, escape escaper) (string, error) {
 	if len(t) == 1 && t[0].in == nil {
 		return t[0].text, nil

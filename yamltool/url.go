@@ -14,8 +14,10 @@ var (
 	httpScheme = regexp.MustCompile(`^(?i)https?://`)
 	dnsLabel   = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?$`)
 	// fixedDomain is what must follow a placeholder in a host: the rest of its label, then a name and not an address.
-	fixedDomain = regexp.MustCompile(`^[\w-]*(\.[\w-]+)+\.[A-Za-z][\w-]*\.?(:|$)`)
-	colonName   = regexp.MustCompile(`/(?::(\w+)|<(\w+)>|\$(\w+))`)
+	fixedDomain   = regexp.MustCompile(`^[\w-]*(\.[\w-]+)+\.[A-Za-z][\w-]*\.?(:|$)`)
+	schemeAndHost = regexp.MustCompile(`^\w+://[^/?]*`)
+	longWord      = regexp.MustCompile(`[^/?&=]{16,}`)
+	colonName     = regexp.MustCompile(`/(?::(\w+)|<(\w+)>|\$(\w+))`)
 )
 
 // address is a URL template in its parts, each of which escapes values in its own way.
@@ -27,7 +29,7 @@ type address struct {
 
 // pair is one field of a query or a form. Its key and its literal text are escaped already.
 type pair struct {
-	key   string // with its "="
+	key   string // with its "="; empty where the value is a whole form, made by url_encoded
 	value template
 }
 
@@ -35,6 +37,7 @@ func (r *reader) address(execution *yamldoc.Node, isGet bool) address {
 	a := address{isGet: isGet}
 	if n := r.need(execution, "url", "'https://api.example.com/items/{id}'"); n != nil {
 		text := strings.TrimSpace(r.text(n, "url"))
+		r.checkVisible(text, n.Line)
 		t, _, _ := r.parseTemplate(text, n.Line, false).cut("#")
 		t, query, _ := t.cut("?")
 		a.origin, a.path = r.splitOrigin(t, n.Line)
@@ -117,6 +120,10 @@ func (r *reader) inlinePairs(t template, line int) []pair {
 	for more := len(t) > 0; more; {
 		var field template
 		field, t, more = t.cut("&")
+		if in := field.whole(); in != nil && in.mediaType == formType {
+			pairs = append(pairs, pair{value: field})
+			continue
+		}
 		key, value, hasValue := field.cut("=")
 		var p pair
 		for _, k := range key {
@@ -178,6 +185,9 @@ func (a *address) render(v *values) (string, error) {
 	if strings.Contains(origin, "@") {
 		origin = v.hideUser(origin)
 	}
+	if a.origin[0].text == "" {
+		origin = v.hideTokens(origin)
+	}
 	path, err := a.path.render(v, a.escapePath)
 	if err != nil {
 		return "", err
@@ -206,6 +216,12 @@ func (v *values) hideUser(origin string) string {
 	return u.String()
 }
 
+// hideTokens treats the long words after the host as secrets, in an address from the environment. A webhook's has one.
+func (v *values) hideTokens(address string) string {
+	origin := schemeAndHost.FindString(address)
+	return origin + longWord.ReplaceAllStringFunc(address[len(origin):], v.hide)
+}
+
 func appendQuery(address, query string) string {
 	switch {
 	case query == "":
@@ -219,9 +235,13 @@ func appendQuery(address, query string) string {
 func renderPairs(pairs []pair, v *values, dropEmpty bool) string {
 	var fields []string
 	for _, p := range pairs {
-		texts, _ := p.value.renderEach(v, func(_ *input, text string) (string, error) { return queryEscape(text), nil })
+		escape := func(_ *input, text string) (string, error) { return queryEscape(text), nil }
+		if p.key == "" {
+			escape = verbatim
+		}
+		texts, _ := p.value.renderEach(v, escape)
 		for _, text := range texts {
-			if text != "" || len(p.value) == 0 || !dropEmpty {
+			if text != "" || p.key != "" && (len(p.value) == 0 || !dropEmpty) {
 				fields = append(fields, p.key+text)
 			}
 		}

@@ -189,6 +189,27 @@ func TestSecretStaysOutOfNetworkErrors(t *testing.T) {
 	assert.NotContains(t, fmt.Sprint(e, e.Cause), "s3cr3t")
 }
 
+func TestTokenInAnAddressIsASecret(t *testing.T) {
+	s := newServer(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "no route ", r.RequestURI) })
+	s.env["HOOK_URL"] = "https://api.test/hooks/abcdefgh12345678"
+	for _, address := range []string{"{HOOK_URL}", "{HOOK_URL}/messages"} {
+		opts := s.options()
+		for _, opts.DryRun = range []bool{false, true} {
+			text := invoke(load(t, opts, "execution: {type: http, method: POST, url: '"+address+"'}"), nil).Text()
+			assert.Contains(t, text, "REDACTED")
+			assert.NotContains(t, text, "abcdefgh")
+		}
+		assert.Contains(t, s.take()[0].RequestURI, "/hooks/abcdefgh12345678")
+	}
+}
+
+func TestPathDefaultFillsNull(t *testing.T) {
+	s := newServer(t, nil)
+	r := load(t, s.options(), "parameters: {v: {type: string, default: a}}\nexecution: {type: http, method: DELETE, url: 'https://api.test/x/{v}'}")
+	assert.Equal(t, "/x/a", s.sent(t, r, `{"v":null}`).RequestURI)
+	assert.Equal(t, "/x/a", s.sent(t, r, `{}`).RequestURI)
+}
+
 func TestMaskingSparesOrdinaryData(t *testing.T) {
 	const reply = `{"account":"AC123456789","self":"https://api.test/eu-west-1","big":12345678901234567890,"word":"abcd \u00e9"}`
 	s := newServer(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, reply) })

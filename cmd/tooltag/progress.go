@@ -17,19 +17,19 @@ import (
 type progress struct {
 	out        io.Writer
 	tool       string
-	started    time.Time
 	isTerminal bool
 	width      int
 
-	mu     sync.Mutex
-	timer  *time.Timer
-	status string
-	drawn  int // characters on the terminal's line
-	hidden bool
+	mu      sync.Mutex
+	timer   *time.Timer
+	started time.Time
+	status  string
+	drawn   int // characters on the terminal's line
+	hidden  bool
 }
 
 func newProgress(out io.Writer, tool string) *progress {
-	p := &progress{out: out, tool: tool, started: time.Now(), hidden: true}
+	p := &progress{out: out, tool: tool, hidden: true}
 	p.width, p.isTerminal = terminal(out)
 	return p
 }
@@ -38,7 +38,7 @@ func (p *progress) show() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.hidden = false; p.isTerminal {
-		p.timer = time.AfterFunc(time.Second, p.tick)
+		p.started, p.timer = time.Now(), time.AfterFunc(time.Second, p.tick)
 	}
 }
 

@@ -60,7 +60,7 @@ type toolbox struct {
 	faults   []*yamltool.Problem // files that did not load
 	unbound  []*yamltool.Problem // function tools, which are sound but need a Go host
 	warnings []*yamltool.Problem
-	close    func() error
+	close    func()
 }
 
 func (a *app) open(ctx context.Context, src source) (*toolbox, error) {
@@ -68,7 +68,7 @@ func (a *app) open(ctx context.Context, src source) (*toolbox, error) {
 	if src.serving {
 		opts = []tooltag.Option{tooltag.Logger(a.logger())}
 	}
-	box := &toolbox{Registry: tooltag.NewRegistry(append(opts, src.options...)...), close: func() error { return nil }}
+	box := &toolbox{Registry: tooltag.NewRegistry(append(opts, src.options...)...), close: func() {}}
 	if src.url == "" && src.command == nil {
 		if err := a.load(box, src); err != nil {
 			return nil, &exitError{exitSource, err}
@@ -83,7 +83,7 @@ func (a *app) open(ctx context.Context, src source) (*toolbox, error) {
 	if err != nil {
 		return nil, &exitError{exitSource, err}
 	}
-	box.close = connection.Close
+	box.close = func() { _ = connection.Close() } // how the server ends is no part of the outcome
 	return box, nil
 }
 

@@ -46,7 +46,7 @@ func explain(data []byte, err error) Error {
 	text := func(line int) string { return strings.TrimRight(string(lines[line-1]), "\r\n") }
 
 	// A key with no ": " reads as text that runs on, so the parser trips only on the next key.
-	if strings.Contains(problem, "mapping values") && !colonInValue.MatchString(text(line)) {
+	if strings.Contains(problem, "mapping values") && !colonInValue.MatchString(text(line)) && !strings.Contains(text(line), noBreakSpace) {
 		before := line - 1
 		for before > 1 && strings.TrimSpace(text(before)) == "" {
 			before--
@@ -71,6 +71,10 @@ func fix(problem, line string) string {
 		return "remove the control character, or save the file as UTF-8"
 	case oddIndent.MatchString(line) || has("tab character"):
 		return useSpaces
+	case strings.Contains(line, noBreakSpace):
+		return "replace the no-break space on this line with an ordinary one"
+	case strings.HasPrefix(strings.TrimSpace(line), "```"):
+		return "remove the lines of ``` that Markdown puts round code"
 	case has("escape") || has("hexdecimal"):
 		return `a backslash is special in double quotes, so use single quotes, as in '\d+'`
 	case has("unknown anchor"):

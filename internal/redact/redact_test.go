@@ -1,0 +1,40 @@
+package redact_test
+
+import (
+	"encoding/json"
+	"net/url"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/tooltag/tooltag/internal/redact"
+)
+
+func TestShortSecretIsMaskedOnlyAsAWord(t *testing.T) {
+	var s redact.Secrets
+	s.Add("ab")
+	assert.Equal(t, "REDACTED cab k=REDACTED abab", s.Text("ab cab k=ab abab"))
+}
+
+func TestNumberIsMaskedAsAString(t *testing.T) {
+	var s redact.Secrets
+	s.Add("12345678")
+	assert.Equal(t, `{"pin": "REDACTED", "n":[ 1 ,"REDACTED"]}`, string(s.JSON([]byte(`{"pin": 12345678, "n":[ 1 ,"12345678"]}`))))
+}
+
+func TestJSONKeepsAllButTheSecret(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		secret := rapid.StringMatching(`s[a-z/+=&<"\\ é]{8,20}`).Draw(t, "secret")
+		other := rapid.StringMatching(`[A-Z\n"\\]{0,5}`).Draw(t, "other")
+		document := func(raw, escaped string) []byte {
+			data, err := json.MarshalIndent([]any{map[string]string{raw: other + raw + other}, 1.5, "?k=" + escaped}, "", " ")
+			require.NoError(t, err)
+			return data
+		}
+		var s redact.Secrets
+		s.Add(secret)
+		assert.JSONEq(t, string(document(redact.Mask, redact.Mask)), string(s.JSON(document(secret, url.QueryEscape(secret)))))
+	})
+}
