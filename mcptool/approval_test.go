@@ -96,6 +96,7 @@ func TestApprovalState(t *testing.T) {
 	}{
 		"altered state":   {ada, approved("pay", args, "A"+state)},
 		"other arguments": {ada, approved("pay", `{"to":"eve","amount":1000}`, state)},
+		"a huge number":   {ada, approved("pay", `{"to":"eve","amount":1e-999999999999}`, state)},
 		"other tool":      {ada, approved("refund", args, state)},
 		"other caller":    {bob, approved("pay", args, state)},
 		"other server":    {elsewhere, approved("pay", args, state)},

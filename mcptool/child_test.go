@@ -2,6 +2,7 @@ package mcptool_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -105,6 +106,19 @@ func TestChildKilledInMidCall(t *testing.T) {
 	for _, got := range pids {
 		assert.Equal(t, strconv.Itoa(restarted), got, "callers share one restart")
 	}
+}
+
+func TestClientKilledInMidCall(t *testing.T) {
+	client := selfCommand("client")
+	stdout, err := client.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, client.Start())
+	var server int
+	_, err = fmt.Fscan(stdout, &server)
+	require.NoError(t, err)
+	require.NoError(t, client.Process.Kill())
+	require.Error(t, client.Wait())
+	assertEnds(t, server)
 }
 
 func TestWriteThatCrashesTheChildIsNotRepeated(t *testing.T) {

@@ -437,6 +437,48 @@ func TestHeadersGoToTheServerAndNowhereElse(t *testing.T) {
 	assert.ErrorContains(t, err, "points to")
 }
 
+func TestListenStreamIsReopenedWithoutLosingCalls(t *testing.T) {
+	finish, listens := make(chan none), make(chan context.CancelFunc, 100)
+	remote := registryOf(t, tooltag.Func("wait", "Waits", func(ctx context.Context, _ none) (string, error) {
+		tooltag.ReportProgress(ctx, tooltag.Progress{})
+		<-finish
+		return "finished", nil
+	}))
+	h := mcptool.Handler(remote, nil)
+	r, _ := connect(t, mcptool.HTTP{URL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		if r.Header.Get("Mcp-Method") == "subscriptions/listen" {
+			listens <- cancel
+		}
+		h.ServeHTTP(w, r.WithContext(ctx))
+	})).URL})
+	result := startWait(t, t.Context(), r)
+	receive(t, listens)() // as a proxy drops a quiet stream
+	receive(t, listens)
+	require.NoError(t, remote.Register(addTool()))
+	awaitTool(t, r, "add")
+	close(finish)
+	assert.Equal(t, "finished", receive(t, result).Text())
+}
+
+func TestNameNeverMovesToAnotherTool(t *testing.T) {
+	server := mcp.NewServer(&mcp.Implementation{Name: "s"}, nil)
+	add := func(name string) {
+		server.AddTool(&mcp.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)},
+			func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: name}}}, nil
+			})
+	}
+	add("a.b")
+	r, _ := connect(t, mcptool.HTTP{URL: serve(t, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)).URL})
+	add("a_b")
+	add("last")
+	awaitTool(t, r, "last")
+	assert.Len(t, r.Tools(), 3)
+	assert.Equal(t, "a.b", invoke[string](t, r, "a_b", nil))
+}
+
 func TestBadConfiguration(t *testing.T) {
 	for _, server := range []mcptool.Server{nil, mcptool.Stdio{}, mcptool.HTTP{URL: "no-scheme/mcp"}, mcptool.SSE{}} {
 		_, err := mcptool.Connect(t.Context(), tooltag.NewRegistry(), server)

@@ -9,9 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -103,6 +100,10 @@ func (t *roundTripper) RoundTrip(sdkReq *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	ctx, done := t.lifetime(sdkReq, ex)
+	if sdkReq.Header.Get(headerMethod) == methodListen { // the SDK takes no notice when this request fails or ends
+		release := done
+		done = func() { release(); raise(s.deaf) }
+	}
 	req := sdkReq.Clone(ctx)
 	for name, value := range t.headers {
 		req.Header.Set(name, strings.TrimSpace(value))
@@ -134,14 +135,10 @@ func (t *roundTripper) RoundTrip(sdkReq *http.Request) (*http.Response, error) {
 	}
 
 	events := strings.HasPrefix(strings.ToLower(res.Header.Get("Content-Type")), "text/event-stream")
-	body := &tappedBody{ReadCloser: res.Body, session: s, events: events, done: done}
-	switch {
-	case req.Header.Get(headerMethod) == methodListen:
-		body.done = func() { done(); raise(s.deaf) }
-	case req.Method == http.MethodGet && events && t.streams.Add(1) > 1:
+	if req.Method == http.MethodGet && events && t.streams.Add(1) > 1 {
 		raise(s.changed) // a change while the stream was down was not announced
 	}
-	res.Body = body
+	res.Body = &tappedBody{ReadCloser: res.Body, session: s, events: events, done: done}
 	return res, nil
 }
 
@@ -182,72 +179,4 @@ func (t *roundTripper) lifetime(req *http.Request, ex *exchange) (context.Contex
 		cancel()
 	})
 	return ctx, func() { stopSession(); stopRequest(); cancel() }
-}
-
-// A statusError is an HTTP status that refuses a message.
-type statusError struct {
-	status      int
-	body        string
-	retryAfter  time.Duration
-	sessionLost bool
-	rpc         error // in the body, if any
-}
-
-func newStatusError(req *http.Request, res *http.Response) *statusError {
-	defer res.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(res.Body, 16<<10))
-	e := &statusError{status: res.StatusCode, rpc: errorIn(body)}
-	if !strings.Contains(res.Header.Get("Content-Type"), "html") && len(body) < 1<<10 {
-		e.body = strings.TrimSpace(strings.ToValidUTF8(string(body), "\uFFFD"))
-	}
-	if seconds, err := strconv.ParseUint(res.Header.Get("Retry-After"), 10, 31); err == nil {
-		e.retryAfter = time.Duration(seconds) * time.Second
-	} else if at, err := http.ParseTime(res.Header.Get("Retry-After")); err == nil {
-		e.retryAfter = max(0, time.Until(at))
-	}
-	// The protocol says 404 for a session that is gone. Servers made from the TypeScript SDK's examples say 400.
-	text := strings.ToLower(e.body)
-	e.sessionLost = req.Header.Get(headerSession) != "" && (e.status == http.StatusNotFound ||
-		e.status == http.StatusBadRequest && (strings.Contains(text, "session id") || strings.Contains(text, "not initialized")))
-	return e
-}
-
-func (e *statusError) notRun() bool {
-	return e.sessionLost || slices.Contains([]int{
-		http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestEntityTooLarge, http.StatusTooManyRequests,
-	}, e.status)
-}
-
-func (e *statusError) Unwrap() error { return e.rpc }
-
-func (e *statusError) Error() string {
-	text := fmt.Sprintf("HTTP %d %s", e.status, http.StatusText(e.status))
-	if e.body != "" {
-		text += ": " + e.body
-	}
-	return text
-}
-
-var urlPattern = regexp.MustCompile(`(https?://)(?:[^\s"/]*@)?([^\s"/?#]+)[^\s"]*`)
-
-// redactor returns a function that takes a server's credentials out of a message. Any part of a URL but its host may
-// be one, and a server may echo a header.
-func redactor(u *url.URL, headers map[string]string) func(string) string {
-	password, _ := u.User.Password()
-	secrets := []string{password}
-	for _, value := range headers {
-		secrets = append(secrets, strings.Fields(value)...)
-	}
-	for _, values := range u.Query() {
-		secrets = append(secrets, values...)
-	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, secret := range secrets {
-		if len(secret) > len("Bearer") { // masking shorter words would only garble the message
-			pairs = append(pairs, secret, "***")
-		}
-	}
-	mask := strings.NewReplacer(pairs...)
-	return func(text string) string { return mask.Replace(urlPattern.ReplaceAllString(text, "$1$2")) }
 }

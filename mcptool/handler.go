@@ -104,7 +104,7 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int) (body []byte, o
 }
 
 func opensSession(body []byte) bool {
-	if !bytes.Contains(body, []byte(`"`+methodInitialize+`"`)) {
+	if len(body) > maxHandshakeBytes || !bytes.Contains(body, []byte(`"`+methodInitialize+`"`)) {
 		return false
 	}
 	msg, _ := decodeMessage(body)

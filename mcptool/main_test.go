@@ -43,6 +43,13 @@ func TestMain(m *testing.M) {
 		if err := mcptool.ServeStdio(context.Background(), processTools(), &mcptool.ServerOptions{MaxMessageBytes: 1 << 20}); err != nil {
 			log.Fatal(err)
 		}
+	case "client": // prints its server's process ID in mid-call
+		ctx, r := context.Background(), tooltag.NewRegistry()
+		if _, err := mcptool.Connect(ctx, r, self("server")); err != nil {
+			log.Fatal(err)
+		}
+		pid := r.Invoke(ctx, "pid", nil).Text()
+		r.Invoke(tooltag.WithProgress(ctx, func(tooltag.Progress) { fmt.Println(pid) }), "wait", nil)
 	case "broken":
 		fmt.Fprintln(os.Stderr, strings.Repeat("noise\n", 10_000)+"DATABASE_URL is not set")
 		os.Exit(3)

@@ -11,7 +11,9 @@ import (
 
 const (
 	maxSessions = 10_000
-	idleTimeout = time.Hour
+	// maxHandshakeBytes bounds what a session keeps. A client that says more is served with no session.
+	maxHandshakeBytes = 128 << 10
+	idleTimeout       = time.Hour
 	// deadTimeout is for a client that lost a call and its stream together. One that lives reopens the stream sooner.
 	deadTimeout = 3 * time.Second
 )

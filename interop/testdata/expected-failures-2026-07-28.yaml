@@ -1,0 +1,21 @@
+# What the conformance suite asks for that a registry of tools cannot express.
+server:
+  - resources-read-text # resources are not tools
+  - resources-read-binary # resources are not tools
+  - resources-templates-read # resources are not tools
+  - prompts-get-simple # prompts are not tools
+  - prompts-get-with-args # prompts are not tools
+  - prompts-get-embedded-resource # prompts are not tools
+  - prompts-get-with-image # prompts are not tools
+  - completion-complete # completion is for the arguments of prompts and resources
+  - server-stateless:sep-2575-server-rejects-undeclared-capability # sampling: it needs a tool that calls the client's model
+  - server-stateless:sep-2575-missing-capability-http-400 # sampling: it needs the same tool
+  - input-required-result-basic-sampling # sampling: a handler cannot call the client's model
+  - input-required-result-capability-check # sampling: it offers only that, and expects to be asked for it
+  - input-required-result-basic-list-roots # roots: a handler cannot ask for them
+  - input-required-result-multiple-input-requests # sampling, roots and free-form elicitation at once
+  - input-required-result-basic-elicitation # free-form elicitation: it expects to be asked for a name
+  - input-required-result-multi-round # free-form elicitation: it expects two questions in a row
+  - input-required-result-ignore-extra-params # free-form elicitation: it sends a name with no state, which cannot approve a call
+  - input-required-result-non-tool-request # prompts are not tools
+  - server-stateless:sep-2575-server-declares-prompts-in-discover # prompts: none are declared, and the SDK answers with an empty list
