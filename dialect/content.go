@@ -80,7 +80,7 @@ func resultParts(p provider, result tooltag.ToolResult) []part {
 	for i, each := range parts {
 		// Anthropic takes only text in an error.
 		if each.isMedia() && (!result.Success || !p.takes(each.media, true)) {
-			parts[i] = part{text: "[" + each.media.String() + ", which cannot be shown here]"}
+			parts[i] = part{text: fmt.Sprintf("[%s, which cannot be shown here]", each.media)}
 		}
 	}
 	if len(parts) == 0 {
