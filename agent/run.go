@@ -115,7 +115,7 @@ func (r *run) resume(ctx context.Context, decisions map[string]tooltag.Decision)
 	}
 	paused := len(res.Steps) > 0 && res.Steps[len(res.Steps)-1].Finish == FinishPaused
 	if res.Messages[len(res.Messages)-1].Role == RoleAssistant && !paused {
-		r.say("Carry on from where you stopped.")
+		r.say("Carry on. Give your final answer whole, not as the rest of your last reply.") // Result.Text is one reply
 	}
 }
 
