@@ -67,7 +67,7 @@ func TestArgumentCases(t *testing.T) {
 						failed(t, res, c.Code)
 					}
 					assert.NotEqual(t, tooltag.CodeInternalError, res.Error.Code)
-					assert.Subset(t, pathsOf(res.Error), c.Paths, res.Text())
+					assert.Subset(t, pathsOf(*res.Error), c.Paths, res.Text())
 					assert.NotRegexp(t, `int64|\*bool|\[\]string|time\.|caseArgs|acceptance_test|strconv|jsontext`, res.Text())
 					return res
 				}

@@ -20,6 +20,15 @@ type Runner struct{}
 
 func (Runner) Execute() string { return "ran" }
 
+func structTool(toolTag string, fieldType reflect.Type, fieldTag string) any {
+	return reflect.Zero(reflect.StructOf([]reflect.StructField{
+		{Name: "Runner", Type: reflect.TypeFor[Runner](), Anonymous: true},
+		{Name: "_", PkgPath: "fuzz", Type: reflect.TypeFor[struct{}](), Tag: reflect.StructTag(toolTag)},
+		{Name: "V", Type: fieldType, Tag: reflect.StructTag(fieldTag)},
+		{Name: "Other", Type: reflect.TypeFor[int](), Tag: `json:"other,omitempty" param:"Another value"`},
+	})).Interface()
+}
+
 // FuzzTags checks that any tag either is a fault at registration or gives a tool that works.
 func FuzzTags(f *testing.F) {
 	types := []reflect.Type{
@@ -28,7 +37,9 @@ func FuzzTags(f *testing.F) {
 		reflect.TypeFor[[]box](), reflect.TypeFor[time.Time](), reflect.TypeFor[time.Duration](), reflect.TypeFor[any](),
 		reflect.TypeFor[tooltag.Nullable[int]](), reflect.TypeFor[[]byte](),
 	}
+	const plain = `tool:"Does a thing" name:"t"`
 	for kind := range types {
+		register(f, structTool(plain, types[kind], `param:"A value"`)) // or the fuzzer would only ever see faults
 		for _, tag := range []string{
 			`param:"A value"`,
 			`param:"string[]: Optional - Values" enum:"a,b" default:"[\"a\"]"`,
@@ -41,24 +52,18 @@ func FuzzTags(f *testing.F) {
 			`param:"x" pattern:"\d"`,
 			`param:"x" jsonschema:"minimum=1,enum=2,default=2" jsonschema_description:"y"`,
 		} {
-			f.Add(uint8(kind), `tool:"Does a thing" name:"t"`, `json:"v" `+tag)
+			f.Add(uint8(kind), plain, `json:"v" `+tag)
 		}
 	}
+	f.Add(uint8(1), plain, `json:"v" param:"x" jsonschema:"anchor=1"`)
 	f.Add(uint8(1), `tool:"x" name:"t" hints:"readonly,strict" timeout:"1m" version:"2" category:"c"`, `json:"v,string" param:"x"`)
 	f.Add(uint8(0), `tool:"x" name:"a b" hints:"fast" timeout:"soon" method:"M" arg:"a"`, `json:"-" param:"-"`)
 
 	f.Fuzz(func(t *testing.T, kind uint8, toolTag, fieldTag string) {
-		tool := reflect.Zero(reflect.StructOf([]reflect.StructField{
-			{Name: "Runner", Type: reflect.TypeFor[Runner](), Anonymous: true},
-			{Name: "_", PkgPath: "fuzz", Type: reflect.TypeFor[struct{}](), Tag: reflect.StructTag(toolTag)},
-			{Name: "V", Type: types[int(kind)%len(types)], Tag: reflect.StructTag(fieldTag)},
-			{Name: "Other", Type: reflect.TypeFor[int](), Tag: `json:"other,omitempty" param:"Another value"`},
-		})).Interface()
 		registry := tooltag.NewRegistry(tooltag.ExactArguments())
-		if err := registry.Register(tool); err != nil {
+		if err := registry.Register(structTool(toolTag, types[int(kind)%len(types)], fieldTag)); err != nil {
 			require.Empty(t, registry.Tools())
 			require.NotContains(t, err.Error(), "runtime error")
-			require.NotEqual(t, `tool:"Does a thing" name:"t"json:"v" param:"A value"`, toolTag+fieldTag, "a plain tool was refused: %v", err)
 			return
 		}
 		def := registry.Tools()[0].Definition()

@@ -54,11 +54,11 @@ func succeeded(t testing.TB, res tooltag.ToolResult) string {
 	return res.Text()
 }
 
-func failed(t testing.TB, res tooltag.ToolResult, code tooltag.Code) *tooltag.ToolError {
+func failed(t testing.TB, res tooltag.ToolResult, code tooltag.Code) tooltag.ToolError {
 	t.Helper()
 	require.Equal(t, code, codeOf(res), "%.1000s", res.Text())
 	require.Error(t, res.Err())
-	return res.Error
+	return *res.Error
 }
 
 // ok stands for success where a code is expected.
@@ -71,7 +71,7 @@ func codeOf(res tooltag.ToolResult) tooltag.Code {
 	return res.Error.Code
 }
 
-func pathsOf(failure *tooltag.ToolError) (paths []string) {
+func pathsOf(failure tooltag.ToolError) (paths []string) {
 	for _, issue := range failure.Issues {
 		paths = append(paths, issue.Path)
 	}

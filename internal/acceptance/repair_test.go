@@ -162,7 +162,7 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 	for kind, tool := range echoes[caseArgs]("t") {
 		registry := register(t, tool)
 		for arguments, want := range map[string]string{
-			`{"query":"x","sinse":"y"}`:    `since`,
+			`{"query":"x","purje":"y"}`:    `purge`,
 			`{"query":"x","order":"up"}`:   `asc.*desc`,
 			`{"query":"x","max_rows":500}`: `100`,
 			`{"query":"x","id":"many"}`:    `integer`,

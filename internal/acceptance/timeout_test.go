@@ -18,12 +18,12 @@ func TestTheCallersContextRulesByDefault(t *testing.T) {
 
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		assert.ErrorIs(t, failed(t, registry.Invoke(ctx, "slow", nil), tooltag.CodeTimeout), context.DeadlineExceeded)
+		assert.ErrorIs(t, failed(t, registry.Invoke(ctx, "slow", nil), tooltag.CodeTimeout).Cause, context.DeadlineExceeded)
 
 		ctx, cancel = context.WithCancel(t.Context())
 		result := begin(ctx, registry, "slow")
 		cancel()
-		assert.ErrorIs(t, failed(t, result(), tooltag.CodeCanceled), context.Canceled)
+		assert.ErrorIs(t, failed(t, result(), tooltag.CodeCanceled).Cause, context.Canceled)
 
 		failed(t, registry.Invoke(ctx, "slow", nil), tooltag.CodeCanceled)
 		assert.Equal(t, 3, t.runs("slow"), "a call that is already cancelled does not start")
