@@ -36,6 +36,7 @@ type declaration struct {
 
 	compileOnce sync.Once
 	input       *input
+	plainResult bool // the result is always JSON that wire.PlainText can write
 }
 
 func fromService(found service.Declaration) *Tool {

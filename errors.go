@@ -71,6 +71,13 @@ func (e *ToolError) Error() string {
 // Unwrap returns the cause.
 func (e *ToolError) Unwrap() error { return e.Cause }
 
+// Is makes errors.Is match a *ToolError with the same code and, if that has one, the same message. So a sentinel
+// is found in a result, even after a JSON round trip.
+func (e *ToolError) Is(target error) bool {
+	other, ok := target.(*ToolError)
+	return ok && other != nil && cmp.Or(other.Code, CodeExecutionFailed) == e.Code && (other.Message == "" || other.Message == e.Message)
+}
+
 // Result returns the failed result that carries e.
 func (e *ToolError) Result() ToolResult {
 	var text string
@@ -181,7 +188,7 @@ func (t *Tool) handlerError(ctx context.Context, err error) *ToolError {
 
 // from copies an error that the user's code chose, and may share, so that errors.Is finds all of err in the copy.
 func (e ToolError) from(err error, fallback Code) *ToolError {
-	if _, bare := err.(*ToolError); !bare || e.Cause == nil { //nolint:errorlint // a wrapped one has more to keep
+	if _, bare := err.(*ToolError); !bare { //nolint:errorlint // a wrapped one has more to keep
 		e.Cause = err
 	}
 	e.Code = cmp.Or(e.Code, fallback)

@@ -197,6 +197,8 @@ func TestFaultsInTagsLeadToTheFix(t *testing.T) {
 		{withField[string], `enum:"a,b,"`, "empty value"},
 		{withField[string], `jsonschema:"minimun=3"`, `"minimun=3"`},
 		{withField[int], `jsonschema:"minLength=3"`, "does not fit"},
+		{withField[string], `jsonschema:"pattern=^a{1,3}$"`, "a comma inside a value"},
+		{withField[string], `jsonschema:"enum=a,b"`, "repeat enum="},
 		{withField[func()], ``, `json:"-"`},
 		{withField[map[float64]int], ``, "float64 keys"},
 		{withField[complex128], ``, "JSON cannot carry"},

@@ -19,7 +19,7 @@ func NewMemoryLimiter() Limiter { return &memoryLimiter{} }
 type memoryLimiter struct {
 	mu      sync.Mutex
 	buckets map[string]*rate.Limiter
-	// A full bucket is the same as none, so those are swept out when the map has doubled, and once a minute.
+	// A full bucket is the same as none, so those are swept out when the map has doubled, and from time to time.
 	sweepSize int
 	sweepTime time.Time
 }
@@ -56,7 +56,7 @@ func (m *memoryLimiter) Take(_ context.Context, buckets []Bucket) (time.Duration
 func (m *memoryLimiter) sweep(now time.Time) {
 	maps.DeleteFunc(m.buckets, func(_ string, l *rate.Limiter) bool { return l.TokensAt(now) >= float64(l.Burst()) })
 	m.buckets = maps.Collect(maps.All(m.buckets)) // a map never gives back its room
-	m.sweepSize, m.sweepTime = 2*len(m.buckets)+1024, now.Add(time.Minute)
+	m.sweepSize, m.sweepTime = 2*len(m.buckets)+1024, now.Add(time.Second+time.Duration(len(m.buckets))*20*time.Microsecond)
 }
 
 const defaultStoreBytes = 32 << 20

@@ -86,6 +86,10 @@ func (r *ToolResult) setData(v any, buf []Content) {
 		}
 	}
 	output, err := renderOutput(shown, buf)
+	r.setOutput(v, output, err)
+}
+
+func (r *ToolResult) setOutput(v any, output []Content, err error) {
 	if err != nil {
 		r.fail(&ToolError{Code: CodeInvalidOutput, Cause: err, Message: "the tool did run, but its result cannot be written as JSON, " +
 			"as happens with NaN, an infinity or a cycle"})

@@ -108,3 +108,13 @@ func TestACutKeepsSmallKeysAndMedia(t *testing.T) {
 	assert.Contains(t, res.Text(), "300 bytes left out")
 	assert.Equal(t, parts, res.Data)
 }
+
+func TestASentinelIsFoundInItsResult(t *testing.T) {
+	sentinel := &tooltag.ToolError{Code: "OUT_OF_STOCK", Message: "none left"}
+	tool := tooltag.Func("get", "Gets", func(context.Context, struct{}) (int, error) { return 0, sentinel })
+	failed := tooltest.Fail(t, registered(t, tool), "get", nil, "OUT_OF_STOCK")
+	assert.Equal(t, sentinel, failed)
+	assert.NotSame(t, sentinel, failed)
+	assert.ErrorIs(t, failed, sentinel)
+	assert.NotErrorIs(t, failed, &tooltag.ToolError{Code: "OUT_OF_STOCK", Message: "never sold"})
+}

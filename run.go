@@ -3,6 +3,8 @@ package tooltag
 import (
 	"context"
 	"slices"
+
+	"github.com/tooltag/tooltag/internal/wire"
 )
 
 // smallCall is the size of arguments up to which a result may keep its frame, and so them, alive.
@@ -49,9 +51,13 @@ func (t *Tool) run(ctx context.Context, f *frame, in any, res *ToolResult) {
 	if len(f.call.Arguments) <= smallCall && t.timeout == 0 {
 		buf = f.output[:0]
 	}
-	if t.in != nil && t.out == nil {
-		res.Success, res.Output = true, append(buf, Content{Text: `{"success":true}`})
-	} else {
+	switch {
+	case t.plainResult && t.view == nil:
+		text, err := wire.PlainText(data)
+		res.setOutput(data, append(buf, Content{Text: text}), err)
+	case t.in != nil && t.out == nil:
+		res.setOutput(nil, append(buf, Content{Text: `{"success":true}`}), nil)
+	default:
 		res.setData(data, buf)
 	}
 }

@@ -60,6 +60,7 @@ func (d *declaration) compile(c *compiler) {
 		if hasSchema(d.out) {
 			out := c.typeOf(d.out, shape.Output, d.where+"'s result")
 			d.base.OutputSchema, d.faults = describe(out.schema, d.returns), append(d.faults, out.Faults...)
+			d.plainResult = !out.Special && out.Shape.JSON&jsontree.String == 0
 		} else if d.returns != "" && d.out != nil && d.out.Kind() == reflect.Interface {
 			d.base.OutputSchema = describe([]byte("{}"), d.returns)
 		}

@@ -261,7 +261,7 @@ func (b *binder) generic(build bool) any {
 	case jsontree.Array:
 		return b.genericArray(build)
 	case jsontree.Number:
-		if text := b.token(); build {
+		if text, err := b.dec.Raw(); !b.failed(err) && b.withinLimits(text) && build {
 			return json.Number(b.keep(text))
 		}
 	case jsontree.String:

@@ -153,10 +153,15 @@ func (v *Value) MarshalJSON() ([]byte, error) { return v.Append(nil), nil }
 
 // Equal reports whether two values are the same, whatever their key order and the spelling of their numbers.
 func (v *Value) Equal(other *Value) bool {
-	if v.Kind != other.Kind || v.Is(String|Bool|Null) {
-		return v.Kind == other.Kind && v.Text == other.Text
+	switch {
+	case v.Kind != other.Kind || len(v.Members) != len(other.Members):
+		return false
+	case v.Kind == Number:
+		return v.Text == other.Text || ParseDecimal(v.Text) == ParseDecimal(other.Text)
+	case v.Kind == Object:
+		return slices.EqualFunc(sorted(v.Members), sorted(other.Members), func(a, b Member) bool { return a.Key == b.Key && a.Value.Equal(b.Value) })
 	}
-	return string(v.AppendCanonical(nil)) == string(other.AppendCanonical(nil))
+	return v.Text == other.Text && slices.EqualFunc(v.Items, other.Items, (*Value).Equal)
 }
 
 func (v *Value) write(dst []byte, canonical bool) []byte {
@@ -177,9 +182,8 @@ func (v *Value) write(dst []byte, canonical bool) []byte {
 		return append(dst, ']')
 	case Object:
 		members := v.Members
-		if canonical && !slices.IsSortedFunc(members, byKey) {
-			members = slices.Clone(members)
-			slices.SortFunc(members, byKey)
+		if canonical {
+			members = sorted(members)
 		}
 		dst = append(dst, '{')
 		for i, m := range members {
@@ -197,7 +201,14 @@ func (v *Value) write(dst []byte, canonical bool) []byte {
 	return append(dst, v.Text...)
 }
 
-func byKey(a, b Member) int { return strings.Compare(a.Key, b.Key) }
+func sorted(members []Member) []Member {
+	byKey := func(a, b Member) int { return strings.Compare(a.Key, b.Key) }
+	if !slices.IsSortedFunc(members, byKey) {
+		members = slices.Clone(members)
+		slices.SortFunc(members, byKey)
+	}
+	return members
+}
 
 // AppendString writes s as a JSON string. Bytes that are not UTF-8 become U+FFFD.
 func AppendString(dst []byte, s string) []byte {

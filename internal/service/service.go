@@ -235,7 +235,7 @@ func (f *finder) taggedArguments() {
 		}
 		arguments, markers := f.taggedParameter(method)
 		switch {
-		case arguments == nil:
+		case arguments == nil, arguments == indirect(f.receiver.Type()): // a struct tool's tag describes Execute alone
 		case len(markers) > 1:
 			f.faultf(typeName(arguments)+"._", "the struct has two tool tags; keep one")
 		case users[arguments] != "":

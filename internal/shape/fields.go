@@ -135,6 +135,7 @@ func (w *walker) field(parent *Shape, c candidate) {
 	f := &Field{Name: c.name, Where: c.where, Index: c.index}
 	f.Hidden = c.tags["param"] == "-" || c.tags["jsonschema"] == "-"
 	if f.Hidden && (w.mode == Output || !c.tags.Has("default")) {
+		w.Special = true
 		return
 	}
 	f.Shape = w.walk(c.typ)

@@ -15,7 +15,7 @@ import (
 
 var (
 	schemaToken   = regexp.MustCompile(`(?:\\,|[^,])+`)
-	schemaKeyword = regexp.MustCompile(`^(?:\w+=|(?:required|nullable|uniqueItems|-)$)`)
+	schemaKeyword = regexp.MustCompile(`^(?:\w+=|(?:required|nullable|uniqueItems|omitempty|optional|-)$)`)
 )
 
 // schemaTokens splits a jsonschema tag. A tag with no keyword in it is a description, as the MCP SDK reads it.
@@ -53,7 +53,15 @@ func standIn(s *Shape) reflect.Type {
 
 // schemaTag has invopop read a jsonschema tag, and takes over what it made of it.
 func (w *walker) schemaTag(parent *Shape, f *Field, c candidate, p *presence) {
-	tokens := slices.DeleteFunc(schemaTokens(c), func(token string) bool { return strings.HasPrefix(token, "description=") })
+	tokens, prose := schemaTokens(c), false
+	for _, token := range tokens {
+		if schemaKeyword.MatchString(token) {
+			prose = strings.HasPrefix(token, "description=") || strings.HasPrefix(token, "title=") || strings.HasPrefix(token, "example=")
+		} else if !prose { // invopop drops it, which would cut a pattern or an enum short
+			w.faultf(`%q in the jsonschema tag is no keyword; correct it, write a comma inside a value as \\, and repeat enum= for each value`, token)
+		}
+	}
+	tokens = slices.DeleteFunc(tokens, func(token string) bool { return strings.HasPrefix(token, "description=") || !schemaKeyword.MatchString(token) })
 	if len(tokens) == 0 || f.Hidden {
 		return
 	}
@@ -98,7 +106,10 @@ func (w *walker) schemaTag(parent *Shape, f *Field, c candidate, p *presence) {
 func (w *walker) checkRead(token string, holder, property *jsontree.Value) {
 	key, value, _ := strings.Cut(token, "=")
 	keyword, _, _ := strings.Cut(key, "_")
-	if renamed, ok := map[string]string{"example": "examples", "anchor": "$anchor", "oneof": "oneOf", "anyof": "anyOf"}[keyword]; ok {
+	if slices.Contains([]string{"example", "examples", "deprecated", "readOnly", "writeOnly"}, key) {
+		return // an annotation, which nothing rests on
+	}
+	if renamed, ok := map[string]string{"anchor": "$anchor", "oneof": "oneOf", "anyof": "anyOf"}[keyword]; ok {
 		keyword = renamed
 	}
 	if property.Get(keyword) == nil && property.Get("items").Get(keyword) == nil && value != "" && value != "false" &&

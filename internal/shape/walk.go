@@ -33,6 +33,7 @@ type Walked struct {
 	Faults   []error  // each opens with Type.Field
 	Defaults []*Field // for the binder to try
 	Unknown  []Use    // rules that validator lacks, which the tool's options must supply
+	Special  bool     // somewhere in it is a duration, an interface, a type that encodes itself or a hidden field
 }
 
 // Use is a rule's name where it stands.
@@ -137,6 +138,7 @@ func (w *walker) describe(t reflect.Type) *Shape {
 	if w.mode != Output {
 		w.methods(s)
 	}
+	w.Special = w.Special || s.Kind == Any || s.Kind == Custom
 	return s
 }
 
@@ -181,7 +183,7 @@ func (w *walker) byWireForm(t reflect.Type) *Shape {
 		s.Kind = Time
 		s.publish("format", "date-time")
 	case t == reflect.TypeFor[time.Duration]():
-		s.Kind, s.Description = Duration, `A duration, such as "90s" or "1h30m"`
+		s.Kind, s.Description, w.Special = Duration, `A duration, such as "90s" or "1h30m"`, true
 		if w.mode != Output {
 			s.Pattern = durationPattern
 		}

@@ -24,8 +24,8 @@ type UnmarshalerFrom interface {
 	UnmarshalJSONFrom(*stdtext.Decoder) error
 }
 
-// options read tags as encoding/json does, and differ from it where a schema or a model is better served.
-var options = jsonv2.JoinOptions(
+// plainOptions read tags as encoding/json does, and differ from it where a schema or a model is better served.
+var plainOptions = jsonv2.JoinOptions(
 	gojson.DefaultOptionsV1(),
 	gojson.CallMethodsWithLegacySemantics(false), // a type has one form, wherever it stands
 	jsonv2.FormatNilSliceAsNull(false),
@@ -33,6 +33,10 @@ var options = jsonv2.JoinOptions(
 	jsontext.EscapeForHTML(false),
 	jsontext.EscapeForJS(false),
 	jsontext.PreserveRawStrings(false),
+)
+
+var options = jsonv2.JoinOptions(
+	plainOptions,
 	jsonv2.WithMarshalers(jsonv2.JoinMarshalers(
 		jsonv2.MarshalToFunc(func(enc *jsontext.Encoder, d time.Duration) error {
 			return enc.WriteToken(jsontext.String(d.String()))
@@ -51,7 +55,13 @@ var builders = sync.Pool{New: func() any { return new(strings.Builder) }}
 func Marshal(v any) ([]byte, error) { return jsonv2.Marshal(v, options) }
 
 // Text returns v as JSON, without a second copy.
-func Text(v any) (string, error) {
+func Text(v any) (string, error) { return text(v, options) }
+
+// PlainText is Text for a value known to hold no duration, no interface and no MarshalerTo. It spares the encoder
+// a look-up.
+func PlainText(v any) (string, error) { return text(v, plainOptions) }
+
+func text(v any, options jsonv2.Options) (string, error) {
 	b := builders.Get().(*strings.Builder)
 	err := jsonv2.MarshalWrite(b, v, options)
 	text := b.String()
