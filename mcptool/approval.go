@@ -82,11 +82,11 @@ func (c servedCall) decide(ctx context.Context, call tooltag.Call, reply *mcp.El
 	if reply.Action == actionAccept {
 		call.Decision = tooltag.Approved
 	}
-	return c.answer(c.view.Dispatch(ctx, call))
+	return c.answer(c.dispatch(ctx, call))
 }
 
 func (c servedCall) refuse(why string) (*mcp.CallToolResult, error) {
-	return c.answer((&tooltag.ToolError{Code: tooltag.CodeApprovalDenied, Message: "The call did not run: " + why}).Result())
+	return c.answer((&tooltag.ToolError{Code: tooltag.CodeApprovalDenied, Message: "The call did not run: " + why}).Result(), nil)
 }
 
 // subject is all that an approval is good for. It has the schema because another one could give other defaults.

@@ -42,15 +42,22 @@ func (s *server) call(stream context.Context, req *mcp.CallToolRequest) (*mcp.Ca
 	if req.Params.RequestState != "" {
 		return c.resume(ctx, call)
 	}
-	res := c.view.Dispatch(ctx, call)
+	res, l := c.dispatch(ctx, call)
 	if res.Pending != nil {
 		return c.askApproval(ctx, call, *res.Pending)
 	}
-	return c.answer(res)
+	return c.answer(res, l)
+}
+
+// dispatch also returns the listing that the tool had when it ran, since it may be replaced meanwhile.
+func (c servedCall) dispatch(ctx context.Context, call tooltag.Call) (tooltag.ToolResult, *listing) {
+	listings := c.listings()
+	res := c.view.Dispatch(ctx, call)
+	return res, listings[res.Metadata.Tool]
 }
 
 // answer turns a result into the protocol's.
-func (c servedCall) answer(res tooltag.ToolResult) (*mcp.CallToolResult, error) {
+func (c servedCall) answer(res tooltag.ToolResult, l *listing) (*mcp.CallToolResult, error) {
 	if res.Error != nil && res.Error.Code == tooltag.CodeToolNotFound && res.Metadata.Attempts == 0 {
 		return nil, c.unknownTool(res.Error)
 	}
@@ -61,7 +68,7 @@ func (c servedCall) answer(res tooltag.ToolResult) (*mcp.CallToolResult, error) 
 	}
 	if !res.Success {
 		out.IsError, out.Meta = true, mcp.Meta{metaToolError: true}
-	} else if data := structured(res, c.listing(res.Metadata.Tool), c.rev); data != nil {
+	} else if data := structured(res, l, c.rev); data != nil {
 		out.StructuredContent = data
 	}
 	return out, nil
@@ -79,10 +86,10 @@ func (c servedCall) unknownTool(cause *tooltag.ToolError) error {
 
 // structured returns a success's data as the tool's listing describes it, or nil if the content says it all.
 func structured(res tooltag.ToolResult, l *listing, rev revision) json.RawMessage {
-	if rev < sinceStructured {
+	if l == nil || rev < sinceStructured {
 		return nil
 	}
-	described := l != nil && (l.older.OutputSchema != nil || rev >= sinceStateless && l.newest.OutputSchema != nil)
+	described := l.older.OutputSchema != nil || rev >= sinceStateless && l.newest.OutputSchema != nil
 	switch res.Data.(type) {
 	case tooltag.Content, *tooltag.Content, []tooltag.Content:
 		return nil

@@ -87,10 +87,12 @@ func (s *server) announce(tool mcp.Tool) (err error) {
 	return nil
 }
 
-func (s *server) listing(name string) *listing {
+// listings returns the current catalog, which is never changed afterwards.
+func (s *server) listings() map[string]*listing {
+	s.refresh()
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.catalog[name]
+	return s.catalog
 }
 
 type listPage func(*mcp.ListToolsRequest) (mcp.Result, error)

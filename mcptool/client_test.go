@@ -417,8 +417,10 @@ func TestHeadersGoToTheServerAndNowhereElse(t *testing.T) {
 	other := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { assert.Fail(t, "another server was contacted") }))
 	for want, handler := range map[string]http.HandlerFunc{
 		"points to": http.RedirectHandler(other.URL, http.StatusTemporaryRedirect).ServeHTTP,
-		"401":       func(w http.ResponseWriter, r *http.Request) { http.Error(w, "bad key "+r.Header.Get("X-Api-Key"), 401) },
-		"EOF":       func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"401": func(w http.ResponseWriter, r *http.Request) {
+			http.Error(w, "bad key "+r.Header.Get("X-Api-Key"), http.StatusUnauthorized)
+		},
+		"EOF": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
 		config.URL = serve(t, handler).URL + "/path-secret?key=query-secret"
 		_, err := mcptool.Connect(t.Context(), tooltag.NewRegistry(), config)

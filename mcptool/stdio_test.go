@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
@@ -63,6 +64,16 @@ func TestStdioOutlivesBadLines(t *testing.T) {
 	assert.ElementsMatch(t, []struct{ ID int }{{1}, {2}}, answers)
 	require.NoError(t, stdin.Close())
 	assert.NoError(t, wait())
+}
+
+func TestStdioAnswersWhatWasPipedIn(t *testing.T) {
+	// The grace is half a second, which a loaded machine may let pass once.
+	assert.Eventually(t, func() bool {
+		cmd := selfCommand("server")
+		cmd.Stdin = strings.NewReader(initializeBody + "\n" + pingBody)
+		out, err := cmd.Output()
+		return err == nil && strings.Count(string(out), `"result"`) == 2
+	}, patience, time.Millisecond)
 }
 
 func TestStdioServerExitsWhenItsClientDiesInMidCall(t *testing.T) {
