@@ -3,6 +3,8 @@ linters:
   default: standard
   enable: [bodyclose, errorlint, misspell, nolintlint, revive, unconvert, usestdlibvars]
   settings:
+    errcheck:
+      exclude-functions: [github.com/tooltag/tooltag/tooltest.Fail]
     revive:
       rules:
         - name: exported

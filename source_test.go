@@ -71,3 +71,9 @@ func TestCheckMendsACallWithoutRunningIt(t *testing.T) {
 	_, err = registry.Check(tooltag.Call{Name: "find", Arguments: []byte(`{"n":`)})
 	assert.ErrorContains(t, err, "TRUNCATED_ARGUMENTS")
 }
+
+func TestNullMeansAbsentInsideARecursiveChoice(t *testing.T) {
+	registry := registered(t, imported("tree", `{"properties":{"v":{"$ref":"#/$defs/B"}},
+		"$defs":{"B":{"anyOf":[{"type":"integer"},{"type":"object","properties":{"a":{"$ref":"#/$defs/B"}}}]}}}`))
+	assert.JSONEq(t, `{"v":{}}`, registry.Invoke(t.Context(), "tree", `{"v":{"a":null}}`).Text())
+}

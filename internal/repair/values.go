@@ -37,7 +37,10 @@ func (r *repairer) value(n *schemadoc.Node, v *jsontree.Value) {
 // convert gives v a type that n takes, if one reading leads there.
 func (r *repairer) convert(n *schemadoc.Node, v *jsontree.Value) {
 	converted, change := r.reading(n, v)
-	if converted == nil && n.Kinds&jsontree.Array != 0 && r.isOneItem(n, v) {
+	if n.Kinds&jsontree.Array != 0 && r.isOneItem(n, v) {
+		if converted != nil {
+			return // two readings
+		}
 		item := *v
 		converted, change = jsontree.NewArray(&item), "put one value in a list"
 	}

@@ -87,6 +87,12 @@ func Read(schema *jsontree.Value, fromGo bool) *Doc {
 			sub != schema && sub.Get("$id") != nil
 	})
 	d.Root = d.node(schema, "")
+	for changed := true; changed; { // a reference into a cycle is read before its target is
+		changed = false
+		for _, n := range slices.Backward(d.Nodes) {
+			changed = n.narrow() || changed
+		}
+	}
 	for _, n := range d.Nodes {
 		for _, p := range n.Properties {
 			p.Default = p.Node.keyword("default", 0)
@@ -116,7 +122,6 @@ func (d *Doc) node(v *jsontree.Value, pointer string) *Node {
 		d.readObject(n)
 		d.readArray(n)
 	}
-	n.narrow()
 	return n
 }
 
@@ -259,8 +264,9 @@ func (d *Doc) readArray(n *Node) {
 	}
 }
 
-// narrow limits Kinds to what the combinators admit.
-func (n *Node) narrow() {
+// narrow limits Kinds to what the combinators admit, and reports whether that changed anything.
+func (n *Node) narrow() bool {
+	before, wasWhole := n.Kinds, n.Whole
 	for _, part := range n.All {
 		n.Kinds &= part.Kinds
 		n.Whole = n.Whole || part.Whole
@@ -274,6 +280,7 @@ func (n *Node) narrow() {
 		n.Kinds &= kinds
 		n.Whole = n.Whole || whole
 	}
+	return n.Kinds != before || n.Whole != wasWhole
 }
 
 // keyword finds an annotation on n or on what it refers to.

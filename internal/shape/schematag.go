@@ -125,6 +125,8 @@ func (w *walker) adopt(s *Shape, property *jsontree.Value) {
 			s.Title = m.Value.Text
 		case m.Key == "items" && s.Kind == List:
 			w.adopt(s.Elem.Core(), m.Value)
+		case m.Key == "$anchor":
+			s.Keywords, s.Asserts = append(s.Keywords, m), true // so that the validator library judges it
 		case m.Key == "enum":
 			w.enum(s, m.Value.Items)
 		case m.Key == "pattern":
