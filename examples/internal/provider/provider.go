@@ -32,7 +32,7 @@ func FromEnv(ctx context.Context, name string) (model agent.Model, notice string
 		name = cmp.Or(name, openai.ChatModelGPT6Luna)
 		return openaitool.Responses(openai.NewClient(), name, nil), "Using " + name + " on OpenAI.", nil
 	case anySet("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"):
-		name = cmp.Or(name, string(anthropic.ModelClaudeHaiku5_5))
+		name = cmp.Or(name, anthropic.ModelClaudeHaiku5_5)
 		var opts []option.RequestOption
 		if !anySet("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN") {
 			opts = append(opts, option.WithAPIKey(noKey))
