@@ -20,39 +20,26 @@ import (
 // Chat returns a model that uses the Chat Completions API. Fields that a
 // compatible server adds to a reply, such as reasoning_content, are sent back.
 func Chat(client openai.Client, model string, opts *Options) agent.Model {
-	return &chatModel{service: client.Chat.Completions, name: model, opts: orDefaults(opts)}
+	m := &chatAPI{service: client.Chat.Completions, name: model, opts: orDefaults(opts)}
+	return &generator[openai.ChatCompletionNewParams]{params: m.params, settings: chatSettings, send: m.send, stream: m.stream}
 }
 
-type chatModel struct {
-	service  openai.ChatCompletionService
-	name     string
-	opts     Options
-	sampling sampling
+type chatAPI struct {
+	service openai.ChatCompletionService
+	name    string
+	opts    Options
 }
 
-func (m *chatModel) Generate(ctx context.Context, req agent.Request) (agent.Response, error) {
-	params, err := m.params(req)
-	if err != nil {
-		return agent.Response{}, fmt.Errorf("openaitool: %w", err)
-	}
-	res, err := m.sampling.try(req, map[string]setting{
+func chatSettings(req agent.Request, params *openai.ChatCompletionNewParams) map[string]setting {
+	return map[string]setting{
 		"temperature":       {req.Temperature, &params.Temperature},
 		"top_p":             {req.TopP, &params.TopP},
 		"presence_penalty":  {req.PresencePenalty, &params.PresencePenalty},
 		"frequency_penalty": {req.FrequencyPenalty, &params.FrequencyPenalty},
-	}, func() (agent.Response, error) {
-		if req.Stream != nil {
-			return m.stream(ctx, params, req.Stream)
-		}
-		return m.send(ctx, params)
-	})
-	if err != nil {
-		return res, fmt.Errorf("openaitool: %w", err)
 	}
-	return res, nil
 }
 
-func (m *chatModel) params(req agent.Request) (openai.ChatCompletionNewParams, error) {
+func (m *chatAPI) params(req agent.Request) (openai.ChatCompletionNewParams, error) {
 	p := m.opts.ChatParams
 	p.Model, p.Messages, p.N = m.name, nil, param.Opt[int64]{}
 
@@ -88,7 +75,7 @@ func (m *chatModel) params(req agent.Request) (openai.ChatCompletionNewParams, e
 	return p, err
 }
 
-func (m *chatModel) send(ctx context.Context, params openai.ChatCompletionNewParams) (agent.Response, error) {
+func (m *chatAPI) send(ctx context.Context, params openai.ChatCompletionNewParams) (agent.Response, error) {
 	var head *http.Response
 	completion, err := m.service.New(ctx, params, append(slices.Clip(m.opts.RequestOptions), option.WithResponseInto(&head))...)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/tooltag/tooltag/agent"
 )
 
-func (m *chatModel) stream(ctx context.Context, params openai.ChatCompletionNewParams, emit func(agent.Delta)) (agent.Response, error) {
+func (m *chatAPI) stream(ctx context.Context, params openai.ChatCompletionNewParams, emit func(agent.Delta)) (agent.Response, error) {
 	if !params.StreamOptions.IncludeUsage.Valid() {
 		params.StreamOptions.IncludeUsage = openai.Bool(true)
 	}

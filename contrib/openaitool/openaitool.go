@@ -6,12 +6,16 @@
 package openaitool
 
 import (
+	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/responses"
+
+	"github.com/tooltag/tooltag/agent"
 )
 
 // Options configures a model. Nil means the defaults.
@@ -41,6 +45,31 @@ func orDefaults(opts *Options) Options {
 		return Options{}
 	}
 	return *opts
+}
+
+// A generator is the agent.Model for the API whose requests are a P.
+type generator[P any] struct {
+	params   func(agent.Request) (P, error)
+	settings func(agent.Request, *P) map[string]setting
+	send     func(context.Context, P) (agent.Response, error)
+	stream   func(context.Context, P, func(agent.Delta)) (agent.Response, error)
+	sampling sampling
+}
+
+func (g *generator[P]) Generate(ctx context.Context, req agent.Request) (res agent.Response, err error) {
+	params, err := g.params(req)
+	if err == nil {
+		res, err = g.sampling.try(req, g.settings(req, &params), func() (agent.Response, error) {
+			if req.Stream != nil {
+				return g.stream(ctx, params, req.Stream)
+			}
+			return g.send(ctx, params)
+		})
+	}
+	if err != nil {
+		return res, fmt.Errorf("openaitool: %w", err)
+	}
+	return res, nil
 }
 
 // appendRaw returns a copy of list with items added as they are. The SDK's

@@ -27,37 +27,24 @@ const minOutputTokens = 16
 // the whole conversation, reasoning items included, so a saved run does not
 // depend on a previous response's ID.
 func Responses(client openai.Client, model string, opts *Options) agent.Model {
-	return &responsesModel{service: client.Responses, name: model, opts: orDefaults(opts)}
+	m := &responsesAPI{service: client.Responses, name: model, opts: orDefaults(opts)}
+	return &generator[responses.ResponseNewParams]{params: m.params, settings: responsesSettings, send: m.send, stream: m.stream}
 }
 
-type responsesModel struct {
-	service  responses.ResponseService
-	name     string
-	opts     Options
-	sampling sampling
+type responsesAPI struct {
+	service responses.ResponseService
+	name    string
+	opts    Options
 }
 
-func (m *responsesModel) Generate(ctx context.Context, req agent.Request) (agent.Response, error) {
-	params, err := m.params(req)
-	if err != nil {
-		return agent.Response{}, fmt.Errorf("openaitool: %w", err)
-	}
-	res, err := m.sampling.try(req, map[string]setting{
+func responsesSettings(req agent.Request, params *responses.ResponseNewParams) map[string]setting {
+	return map[string]setting{
 		"temperature": {req.Temperature, &params.Temperature},
 		"top_p":       {req.TopP, &params.TopP},
-	}, func() (agent.Response, error) {
-		if req.Stream != nil {
-			return m.stream(ctx, params, req.Stream)
-		}
-		return m.send(ctx, params)
-	})
-	if err != nil {
-		return res, fmt.Errorf("openaitool: %w", err)
 	}
-	return res, nil
 }
 
-func (m *responsesModel) params(req agent.Request) (responses.ResponseNewParams, error) {
+func (m *responsesAPI) params(req agent.Request) (responses.ResponseNewParams, error) {
 	p := m.opts.ResponsesParams
 	p.Model, p.Background = m.name, param.Opt[bool]{}
 	p.PreviousResponseID, p.Conversation = param.Opt[string]{}, responses.ResponseNewParamsConversationUnion{}
@@ -84,7 +71,7 @@ func (m *responsesModel) params(req agent.Request) (responses.ResponseNewParams,
 	return p, err
 }
 
-func (m *responsesModel) send(ctx context.Context, params responses.ResponseNewParams) (agent.Response, error) {
+func (m *responsesAPI) send(ctx context.Context, params responses.ResponseNewParams) (agent.Response, error) {
 	var head *http.Response
 	reply, err := m.service.New(ctx, params, append(slices.Clip(m.opts.RequestOptions), option.WithResponseInto(&head))...)
 	if err != nil {
@@ -96,7 +83,7 @@ func (m *responsesModel) send(ctx context.Context, params responses.ResponseNewP
 	return readResponse(reply, gjson.Get(reply.RawJSON(), "output").Raw)
 }
 
-func (m *responsesModel) stream(ctx context.Context, params responses.ResponseNewParams, emit func(agent.Delta)) (agent.Response, error) {
+func (m *responsesAPI) stream(ctx context.Context, params responses.ResponseNewParams, emit func(agent.Delta)) (agent.Response, error) {
 	stream := m.service.NewStreaming(ctx, params, m.opts.RequestOptions...)
 	defer stream.Close()
 	if err := stream.Err(); err != nil {
