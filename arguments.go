@@ -113,8 +113,10 @@ func (t *Tool) accepts(text []byte) error {
 // complete returns accepted arguments as the handler has them: without the nulls that mean absent, and with the
 // defaults, unless those would break a rule between keys.
 func (t *Tool) complete(text []byte) json.RawMessage {
+	arena := jsontree.NewArena()
+	defer arena.Release()
 	for _, defaults := range []bool{true, false} {
-		tree, _, err := jsontree.ParseLenient(string(text))
+		tree, _, err := arena.Parse(string(text))
 		if err != nil || !t.input.doc().Complete(tree, defaults) {
 			break
 		}

@@ -140,11 +140,14 @@ func (c *toolCache) key(f *frame) string {
 	if c.scope != nil {
 		scope = c.scope(f)
 	}
-	tree, _, _ := jsontree.ParseLenient(string(f.call.Arguments))
+	arena := jsontree.NewArena()
+	defer arena.Release()
+	tree, _, _ := arena.Parse(string(f.call.Arguments))
 	if f.incomplete {
 		f.tool.input.doc().Complete(tree, true)
 	}
-	text := binary.AppendUvarint(append(make([]byte, 0, 256), c.identity[:]...), uint64(len(scope)))
+	text := append(make([]byte, 0, len(f.call.Arguments)+len(scope)+64), c.identity[:]...)
+	text = binary.AppendUvarint(text, uint64(len(scope)))
 	sum := sha256.Sum256(tree.AppendCanonical(append(text, scope...)))
 	return hex.EncodeToString(sum[:16])
 }

@@ -266,7 +266,9 @@ func (b *binder) guarded(s *shape.Shape, v reflect.Value, kind jsontree.Kind) {
 
 func (b *binder) secondPass(check schemadoc.Check, start *jx.Decoder, first int) {
 	data, _ := start.Raw()
-	tree, _, err := jsontree.ParseLenient(string(data))
+	arena := jsontree.NewArena()
+	defer arena.Release()
+	tree, _, err := arena.Parse(string(data))
 	if b.failed(err) {
 		return
 	}

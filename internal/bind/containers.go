@@ -197,7 +197,9 @@ func (b *binder) unique(s *shape.Shape, v reflect.Value, start *jx.Decoder) {
 		first, second = repeat(v.Len(), func(i int) any { return v.Index(i).Interface() })
 	} else {
 		data, _ := start.Raw()
-		tree, _, _ := jsontree.ParseLenient(string(data))
+		arena := jsontree.NewArena()
+		defer arena.Release()
+		tree, _, _ := arena.Parse(string(data))
 		first, second = repeat(len(tree.Elems()), func(i int) string { return string(tree.Items[i].AppendCanonical(nil)) })
 	}
 	if second > 0 {

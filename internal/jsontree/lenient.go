@@ -13,10 +13,10 @@ import (
 // ErrTruncated reports text that ends inside a value.
 var ErrTruncated = errors.New("the text ends before the JSON does")
 
-// ParseLenient reads one value as models write it. Beside JSON it takes the slips that have exactly one reading,
+// Parse reads one value as models write it. Beside JSON it takes the slips that have exactly one reading,
 // and names each kind that it met. The error is ErrTruncated, a LimitError, or says what is malformed.
-func ParseLenient(text string) (v *Value, slips []string, err error) {
-	p := parser{text: text}
+func (a *Arena) Parse(text string) (v *Value, slips []string, err error) {
+	p := parser{Arena: a, text: text}
 	if v = p.document(); p.err == nil && !utf8.ValidString(text) {
 		p.err = errors.New("the text is not UTF-8")
 	}
@@ -29,16 +29,13 @@ func ParseLenient(text string) (v *Value, slips []string, err error) {
 const fence = "```"
 
 type parser struct {
+	*Arena
 	text   string
 	pos    int
 	depth  int
 	fenced bool
 	slips  []string
 	err    error
-
-	// Nodes and their children are cut from blocks, which spares an allocation for each.
-	values  []Value
-	members []Member // of the open objects
 }
 
 func (p *parser) slip(kind string) {
@@ -87,11 +84,7 @@ func (p *parser) take(token string) bool {
 }
 
 func (p *parser) node(kind Kind, text string) *Value {
-	if len(p.values) == 0 {
-		p.values = make([]Value, min((len(p.text)-p.pos)/16+3, 128))
-	}
-	v := &p.values[0]
-	p.values = p.values[1:]
+	v := &p.values.take(1)[0]
 	v.Kind, v.Text = kind, text
 	return v
 }
@@ -127,12 +120,14 @@ func (p *parser) value() *Value {
 		if p.depth++; p.depth > MaxDepth {
 			return p.fail(ErrDepth)
 		}
-		p.pos++
-		defer func() { p.depth-- }()
-		if c == '{' {
-			return p.object()
+		var v *Value
+		if p.pos++; c == '{' {
+			v = p.object()
+		} else {
+			v = p.array()
 		}
-		return p.array()
+		p.depth--
+		return v
 	case c == '"' || c == '\'':
 		text, source := p.quoted()
 		if p.err != nil {
@@ -169,35 +164,36 @@ func (p *parser) next(end byte, first bool) bool {
 }
 
 func (p *parser) array() *Value {
-	v := p.node(Array, "")
+	v, base := p.node(Array, ""), len(p.openItems)
 	for first := true; p.next(']', first); first = false {
-		v.Items = append(v.Items, p.value())
+		item := p.value()
+		p.openItems = append(p.openItems, item)
 	}
-	if p.err != nil {
+	if v.Items = p.items.close(&p.openItems, base); p.err != nil {
 		return nil
 	}
 	return v
 }
 
 func (p *parser) object() *Value {
-	v, base := p.node(Object, ""), len(p.members)
-	if p.members == nil {
-		p.members = make([]Member, 0, 8)
-	}
+	v, base := p.node(Object, ""), len(p.openMembers)
 	var index map[string]*Value // for an object too large to search
 	for first := true; p.next('}', first); first = false {
 		key := p.key()
-		if p.err != nil || !p.take(":") {
+		if p.err != nil || p.peek() != ':' {
 			return p.unexpected(`":"`)
 		}
+		p.pos++
 		value := p.value()
 		if value == nil {
 			return nil
 		}
-		v.Members = p.members[base:]
-		earlier := index[key]
+		v.Members = p.openMembers[base:]
+		var earlier *Value
 		if index == nil {
 			earlier = v.Get(key)
+		} else {
+			earlier = index[key]
 		}
 		if earlier != nil {
 			if !earlier.Equal(value) {
@@ -206,24 +202,18 @@ func (p *parser) object() *Value {
 			p.slip("a key sent twice with the same value")
 			continue
 		}
-		p.members = append(p.members, Member{key, value})
-		if index == nil && len(p.members)-base > 16 {
+		p.openMembers = append(p.openMembers, Member{key, value})
+		if index == nil && len(p.openMembers)-base > 16 {
 			index = map[string]*Value{}
 		}
 		if index != nil {
-			for _, m := range p.members[base+len(index):] {
+			for _, m := range p.openMembers[base+len(index):] {
 				index[m.Key] = m.Value
 			}
 		}
 	}
-	if p.err != nil {
+	if v.Members = p.members.close(&p.openMembers, base); p.err != nil {
 		return nil
-	}
-	if v.Members = p.members[base:]; p.depth > 1 {
-		v.Members = slices.Clone(v.Members)
-	}
-	if p.members = p.members[:base]; p.depth == 1 {
-		p.members = nil // the root keeps the block
 	}
 	return v
 }
@@ -324,16 +314,17 @@ func (p *parser) quoted() (text, source string) {
 	if sloppy {
 		p.slip("single quotes")
 	}
-	end := start + 1
-	for ; end < len(p.text) && p.text[end] != quote; end++ {
-		switch c := p.text[end]; {
+	end, all := start+1, p.text
+	for ; end < len(all) && all[end] != quote; end++ {
+		switch c := all[end]; {
+		case c >= ' ' && c != '\\':
 		case c == '\\':
 			escaped = true
 			end++
 		case c == '\n' || c == '\r' || c == '\t':
 			sloppy = true
 			p.slip("a raw line break or tab in a string")
-		case c < ' ':
+		default:
 			p.fail(fmt.Errorf("a control character at byte %d; escape it", end))
 			return "", ""
 		}
@@ -344,6 +335,9 @@ func (p *parser) quoted() (text, source string) {
 	}
 	p.pos = end + 1
 	text, source = p.text[start+1:end], p.text[start:p.pos]
+	if sloppy && !escaped {
+		return text, ""
+	}
 	if sloppy {
 		source = respell(text, quote)
 	}

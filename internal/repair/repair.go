@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tooltag/tooltag/internal/issue"
 	"github.com/tooltag/tooltag/internal/jsontree"
 	"github.com/tooltag/tooltag/internal/naming"
 	"github.com/tooltag/tooltag/internal/schemadoc"
@@ -28,6 +29,7 @@ const maxListed = 1000
 type repairer struct {
 	*Options
 	doc     *schemadoc.Doc
+	arena   *jsontree.Arena
 	path    schemadoc.Path
 	changes []string
 	dirty   bool
@@ -36,7 +38,8 @@ type repairer struct {
 // Arguments returns the mended text and a line for each change. The text may still be invalid for the schema.
 // The error is jsontree.ErrTruncated, a jsontree.LimitError, or says what is malformed.
 func Arguments(data []byte, doc *schemadoc.Doc, options *Options) (mended []byte, changes []string, err error) {
-	r := repairer{Options: options, doc: doc}
+	r := repairer{Options: options, doc: doc, arena: jsontree.NewArena()}
+	defer r.arena.Release()
 	root, err := r.object(string(data), 0)
 	if err != nil {
 		return nil, nil, err
@@ -60,11 +63,18 @@ func (r *repairer) note(change string) {
 	}
 }
 
-// noteAt lists a change at the current value or, with a key, at that member of it.
-func (r *repairer) noteAt(key, change string) {
-	if len(r.changes) <= maxListed {
-		r.note(r.path.String() + key + ": " + change)
+// noteAt lists a change at the current value or, with a key, at that member of it. The change may end in a quotation.
+func (r *repairer) noteAt(key, change string, quoted ...string) {
+	if len(r.changes) > maxListed {
+		return
 	}
+	if key != "" {
+		key = issue.Step(key)
+	}
+	for _, text := range quoted {
+		change += jsontree.Quote(issue.Clip(text, 100))
+	}
+	r.note(r.path.String() + key + ": " + change)
 }
 
 // maxLayers bounds the encodings and wrappers round one object.
@@ -75,7 +85,7 @@ func (r *repairer) object(text string, layers int) (*jsontree.Value, error) {
 	if strings.TrimSpace(text) == "" {
 		return r.unwrap(jsontree.NewNull(), layers)
 	}
-	v, slips, err := jsontree.ParseLenient(text)
+	v, slips, err := r.arena.Parse(text)
 	if err != nil {
 		return nil, err
 	}

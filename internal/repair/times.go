@@ -11,7 +11,7 @@ import (
 // timestamp mends a time that has a space for its T or, where the tool has a zone, names none.
 // A run-time schema's formats are not enforced, so no value of one needs mending.
 func (r *repairer) timestamp(n *schemadoc.Node, v *jsontree.Value) {
-	if !r.doc.FromGo || n.Value.Get("format").Str() != "date-time" {
+	if !r.doc.FromGo || n.Format != "date-time" {
 		return
 	}
 	text := strings.Replace(v.Text, " ", "T", 1)

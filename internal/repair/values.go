@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tooltag/tooltag/internal/issue"
 	"github.com/tooltag/tooltag/internal/jsontree"
 	"github.com/tooltag/tooltag/internal/schemadoc"
 	"github.com/tooltag/tooltag/internal/shape"
@@ -15,7 +14,8 @@ func (r *repairer) value(n *schemadoc.Node, v *jsontree.Value) {
 	if !r.Exact && !n.Admits(v) {
 		r.convert(n, v)
 	}
-	if !v.Is(n.Kinds&(jsontree.String|jsontree.Array|jsontree.Object)) || r.path.Depth() > jsontree.MaxDepth {
+	if !v.Is(n.Kinds&(jsontree.String|jsontree.Array|jsontree.Object)) || r.path.Depth() > jsontree.MaxDepth ||
+		v.Kind == jsontree.String && n.Enum == nil && n.Format == "" && n.All == nil && n.Choices == nil {
 		return
 	}
 	var buf [4]schemadoc.Part
@@ -69,7 +69,7 @@ func (r *repairer) reading(n *schemadoc.Node, v *jsontree.Value) (converted *jso
 	case strings.EqualFold(v.Text, "true") || strings.EqualFold(v.Text, "false"):
 		converted, change = jsontree.NewBool(strings.EqualFold(v.Text, "true")), "read a quoted boolean as a boolean"
 	case text[0] == '[' && n.Kinds&jsontree.Array != 0, text[0] == '{' && n.Kinds&jsontree.Object != 0:
-		converted, _, _ = jsontree.ParseLenient(text)
+		converted, _, _ = r.arena.Parse(text)
 		change = "decoded JSON that was sent as a string"
 	}
 	if converted == nil || !n.Admits(converted) {
@@ -80,7 +80,7 @@ func (r *repairer) reading(n *schemadoc.Node, v *jsontree.Value) (converted *jso
 
 // isEncoding reports whether a string spells something that its digits alone would not mean.
 func isEncoding(p schemadoc.Part) bool {
-	return p.Value.Get("contentEncoding") != nil || p.Value.Get("format").Str() == "date-time" || p.Value.Get("format").Str() == "duration" ||
+	return p.Value.Get("contentEncoding") != nil || p.Format == "date-time" || p.Format == "duration" ||
 		p.Value.Get("pattern").Str() == shape.DurationPattern
 }
 
@@ -126,31 +126,33 @@ func (r *repairer) enumCase(whole, part *schemadoc.Node, v *jsontree.Value) {
 	}
 	if meant != nil && meant.Text != v.Text {
 		*v = *meant
-		r.noteAt("", "changed the case to "+issue.Show(meant))
+		r.noteAt("", "changed the case to ", meant.Text)
 	}
 }
 
 // keys mends the keys of an object, and drops the members that stand for nothing.
 func (r *repairer) keys(part schemadoc.Part, object *jsontree.Value) {
 	kept := 0
-	var sent map[*schemadoc.Property]*jsontree.Value // made at the first misspelt key
+	sent := map[*schemadoc.Property]*jsontree.Value{} // filled at the first misspelt key
 	for i, m := range object.Members {
-		if part.Property(m.Key) == nil {
+		if part.PropertyAt(i, m.Key) == nil {
 			closed := part.Closes(r.Exact) && part.Member(m.Key) == nil
 			if closed && slices.Contains(r.Ignore, m.Key) {
-				r.noteAt(issue.Step(m.Key), "dropped an ignored key")
+				r.noteAt(m.Key, "dropped an ignored key")
 				continue
 			}
 			// An open object may mean the key as it is, unless that leaves a required one missing.
 			if p := part.Meant(m.Key); p != nil && !r.Exact && (closed || p.Required) {
-				if sent == nil {
-					sent = listedValues(part, object.Members[:kept], object.Members[i:])
+				if len(sent) == 0 {
+					for j, other := range object.Members {
+						sent[part.PropertyAt(j, other.Key)] = other.Value
+					}
 				}
 				if other := sent[p]; other == nil {
-					r.noteAt(issue.Step(p.Name), "respelt the key "+jsontree.Quote(issue.Clip(m.Key, 100)))
+					r.noteAt(p.Name, "respelt the key that was sent as ", m.Key)
 					m.Key, sent[p] = p.Name, m.Value
 				} else if closed && other.Equal(m.Value) {
-					r.noteAt(issue.Step(p.Name), "dropped a second spelling of the key, with the same value")
+					r.noteAt(p.Name, "dropped a second spelling of the key, with the same value")
 					continue
 				}
 			}
@@ -165,16 +167,6 @@ func (r *repairer) keys(part schemadoc.Part, object *jsontree.Value) {
 	r.dirty = part.DropNulls(object) || r.dirty
 }
 
-func listedValues(part schemadoc.Part, groups ...[]jsontree.Member) map[*schemadoc.Property]*jsontree.Value {
-	sent := map[*schemadoc.Property]*jsontree.Value{}
-	for _, members := range groups {
-		for _, m := range members {
-			sent[part.Property(m.Key)] = m.Value
-		}
-	}
-	return sent
-}
-
 // dropBlank reports whether a member is "" or "null" for an optional field that could never hold it.
 func (r *repairer) dropBlank(part schemadoc.Part, m jsontree.Member) bool {
 	if m.Value.Kind != jsontree.String || m.Value.Text != "" && m.Value.Text != "null" {
@@ -185,12 +177,11 @@ func (r *repairer) dropBlank(part schemadoc.Part, m jsontree.Member) bool {
 		return false
 	}
 	formatted := r.doc.FromGo && slices.ContainsFunc(p.Node.Parts(nil, m.Value), func(p schemadoc.Part) bool {
-		format := p.Value.Get("format").Str()
-		return slices.Contains([]string{"date-time", "date", "time", "email", "uri", "uuid", "ipv4", "ipv6"}, format)
+		return slices.Contains([]string{"date-time", "date", "time", "email", "uri", "uuid", "ipv4", "ipv6"}, p.Format)
 	})
 	if !formatted && p.Node.MayHold(m.Value) {
 		return false
 	}
-	r.noteAt(issue.Step(m.Key), "read a blank as absent")
+	r.noteAt(m.Key, "read a blank as absent")
 	return true
 }

@@ -40,6 +40,7 @@ type Node struct {
 	Whole   bool // its numbers are integers
 	Enum    []*jsontree.Value
 	Pattern Matcher
+	Format  string
 
 	Properties []*Property
 	Rest       *Node // additionalProperties, unless false
@@ -186,7 +187,7 @@ func (n *Node) readScalars() {
 			n.Whole = n.Whole && name.Str() != "number"
 		}
 	}
-	n.Enum = n.Value.Get("enum").Elems()
+	n.Enum, n.Format = n.Value.Get("enum").Elems(), n.Value.Get("format").Str()
 	if only := n.Value.Get("const"); only != nil {
 		n.Enum = []*jsontree.Value{only}
 	}

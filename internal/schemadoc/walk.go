@@ -17,6 +17,14 @@ const maxHops = 12
 // Property returns the listed key of that name, or nil.
 func (n *Node) Property(name string) *Property { return n.byName[name] }
 
+// PropertyAt is Property for an object's i-th key. Models mostly keep the schema's order, which saves the look-up.
+func (n *Node) PropertyAt(i int, name string) *Property {
+	if i < len(n.Properties) && n.Properties[i].Name == name {
+		return n.Properties[i]
+	}
+	return n.byName[name]
+}
+
 // Meant returns the one listed key that name is another spelling of, or nil.
 func (n *Node) Meant(name string) *Property { return n.byFold[naming.Fold(name)] }
 
@@ -193,33 +201,42 @@ type step struct {
 
 // EachChild visits each child of v with each subschema that the parts give it.
 func (p *Path) EachChild(parts []Part, v *jsontree.Value, visit func(*Node, *jsontree.Value)) {
-	enter := func(s step, child *jsontree.Value) {
-		var buf [4]*Node
+	if p.steps == nil {
+		p.steps = make([]step, 0, 4)
+	}
+	depth := len(p.steps)
+	p.steps = append(p.steps, step{})
+	var buf [4]*Node
+	for i := range len(v.Members) + len(v.Items) {
+		var child *jsontree.Value
+		if v.Kind == jsontree.Object {
+			p.steps[depth], child = step{v.Members[i].Key, -1}, v.Members[i].Value
+		} else {
+			p.steps[depth].index, child = i, v.Items[i]
+		}
 		nodes := buf[:0]
 		for _, part := range parts {
-			var n *Node
-			if s.index < 0 {
-				n = part.Member(s.key)
-			} else {
-				n = part.Item(s.index)
-			}
-			if n != nil && !slices.Contains(nodes, n) {
+			if n := part.child(v, i); n != nil && !slices.Contains(nodes, n) {
 				nodes = append(nodes, n)
 			}
 		}
-		shared := max(len(nodes)-1, 0)
-		p.steps, p.Shared = append(p.steps, s), p.Shared+shared
 		for _, n := range nodes {
+			p.Shared += len(nodes) - 1
 			visit(n, child)
+			p.Shared -= len(nodes) - 1
 		}
-		p.steps, p.Shared = p.steps[:len(p.steps)-1], p.Shared-shared
 	}
-	for _, m := range v.Members {
-		enter(step{m.Key, -1}, m.Value)
+	p.steps = p.steps[:depth]
+}
+
+func (p Part) child(v *jsontree.Value, i int) *Node {
+	if v.Kind == jsontree.Array {
+		return p.Item(i)
 	}
-	for i, item := range v.Items {
-		enter(step{index: i}, item)
+	if listed := p.PropertyAt(i, v.Members[i].Key); listed != nil {
+		return listed.Node
 	}
+	return p.Member(v.Members[i].Key)
 }
 
 // InArray reports whether the value is an array's item.
