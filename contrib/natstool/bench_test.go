@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -31,7 +32,7 @@ func search(_ context.Context, in searchArgs) (contact, error) { return contact{
 
 // BenchmarkOverhead compares one call at a time, over loopback, with a bare NATS request whose responder only echoes,
 // and with one whose responder decodes the arguments and encodes the result. The three take turns, so that a change in
-// the machine's speed falls on all alike.
+// the machine's speed falls on all alike, and each reports its median turn.
 func BenchmarkOverhead(b *testing.B) {
 	broker := startBroker(b, server.Options{})
 	worker := broker.serve(b, tooltag.Func("search", "Finds a contact", search)).conn
@@ -56,13 +57,13 @@ func BenchmarkOverhead(b *testing.B) {
 	ways := []struct {
 		unit  string
 		call  func() error
-		spent time.Duration
+		turns []time.Duration
 	}{
 		{unit: "echo-ns/call", call: func() error { _, err := conn.RequestWithContext(ctx, "echo", args); return err }},
 		{unit: "json-ns/call", call: func() error { _, err := conn.RequestWithContext(ctx, "json", args); return err }},
 		{unit: "tooltag-ns/call", call: func() error { return remote.Invoke(ctx, "search", args).Err() }},
 	}
-	const turn = 200
+	const turn = 50
 	for b.Loop() {
 		for i := range ways {
 			start := time.Now()
@@ -71,15 +72,18 @@ func BenchmarkOverhead(b *testing.B) {
 					b.Fatal(err)
 				}
 			}
-			ways[i].spent += time.Since(start)
+			ways[i].turns = append(ways[i].turns, time.Since(start))
 		}
 	}
 	b.ReportMetric(0, "ns/op")
-	for _, way := range ways {
-		b.ReportMetric(float64(way.spent)/float64(turn*b.N), way.unit)
+	perCall := make([]float64, len(ways))
+	for i, way := range ways {
+		slices.Sort(way.turns)
+		perCall[i] = float64(way.turns[len(way.turns)/2]) / turn
+		b.ReportMetric(perCall[i], way.unit)
 	}
-	b.ReportMetric(100*(float64(ways[2].spent)/float64(ways[0].spent)-1), "%-over-echo")
-	b.ReportMetric(100*(float64(ways[2].spent)/float64(ways[1].spent)-1), "%-over-json")
+	b.ReportMetric(100*(perCall[2]/perCall[0]-1), "%-over-echo")
+	b.ReportMetric(100*(perCall[2]/perCall[1]-1), "%-over-json")
 }
 
 // BenchmarkScaling keeps worker processes, each running four calls at a time, busy with a tool that waits 10 ms.

@@ -130,6 +130,7 @@ func (f *follower) discover(ctx context.Context, before error) error {
 		f.subs = append(f.subs, sub)
 	}
 	f.survey()
+	// In a cluster, a worker that starts along with the caller can miss its first survey, and it the announcement.
 	ticker := time.NewTicker(gather)
 	defer ticker.Stop()
 	start := time.Now()
@@ -162,13 +163,14 @@ func (f *follower) discover(ctx context.Context, before error) error {
 	return f.register()
 }
 
-// step waits for one event and acts on it.
-func (f *follower) step(ctx context.Context, wake <-chan time.Time) error {
+// step waits for one event and acts on it. Each tick of again brings an extra survey.
+func (f *follower) step(ctx context.Context, again <-chan time.Time) error {
 	news := false
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-wake:
+	case <-again:
+		f.survey()
 	case <-f.status:
 		f.survey()
 	case <-f.resurvey:

@@ -3,6 +3,7 @@ package natstool_test
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -158,6 +159,7 @@ func TestRollingDeployOnACluster(t *testing.T) {
 	more()
 	require.NoError(t, old[0].stop())
 	awaitVersion(t, remote, "1.10.0")
+	until(t, func() bool { return snapshot.Invoke(t.Context(), "quote", nil).Text() == "1.9.0" }) // news of old[1] may lag
 	for range 20 { // both versions are up, and each gets the calls made for it
 		requireText(t, "1.10.0", remote.Invoke(t.Context(), "quote", `{"currency":"EUR"}`))
 		requireText(t, "1.9.0", snapshot.Invoke(t.Context(), "quote", nil))
@@ -223,6 +225,30 @@ func TestShutdownDrains(t *testing.T) {
 	requireText(t, "through", receive(t, running))
 	requireText(t, "through", receive(t, waiting))
 	require.NoError(t, receive(t, stopped))
+}
+
+func TestTheLastWorkerOfAClusterLeavesNoCallInDoubt(t *testing.T) {
+	var ran, succeeded atomic.Int64
+	nodes := startCluster(t)
+	w := nodes[0].serve(t, tooltag.Func("write", "Writes", func(context.Context, none) (int64, error) { return ran.Add(1), nil }))
+	remote := nodes[1].connect(t)
+	awaitTools(t, remote, "write")
+	var wg sync.WaitGroup
+	for range 16 {
+		wg.Go(func() {
+			for range 100_000 {
+				if res := remote.Invoke(t.Context(), "write", nil); !res.Success {
+					assert.Contains(t, res.Text(), "did not run")
+					return
+				}
+				succeeded.Add(1)
+			}
+		})
+	}
+	until(t, func() bool { return ran.Load() > 200 })
+	require.NoError(t, w.stop())
+	wg.Wait()
+	assert.Equal(t, ran.Load(), succeeded.Load())
 }
 
 func TestDrainTimeoutCancelsWhatIsLeft(t *testing.T) {
@@ -293,11 +319,12 @@ func TestSilence(t *testing.T) {
 	b := startBroker(t, server.Options{})
 	doomed, healthy := newGate(), newGate()
 	idempotent := tooltag.WithHints(tooltag.Hints{Idempotent: true})
-	w := b.serve(t, doomed.tool("write"), doomed.tool("read", readOnly()), doomed.tool("put", idempotent), constant("only", ""))
+	w := serveOn(t, b.dial(t), registryOf(t, doomed.tool("write"), doomed.tool("read", readOnly()), doomed.tool("put", idempotent), echo()),
+		&natstool.Options{Concurrency: 4})
 	b.serve(t, healthy.tool("slow"))
 	plain, retrying := b.connect(t), b.connect(t, tooltag.Retry(tooltag.RetryPolicy{Attempts: 3}))
-	awaitTools(t, plain, "write", "read", "put", "only", "slow")
-	awaitTools(t, retrying, "write", "read", "put", "only", "slow")
+	awaitTools(t, plain, "write", "read", "put", "echo", "slow")
+	awaitTools(t, retrying, "write", "read", "put", "echo", "slow")
 
 	slow := invokeAsync(t.Context(), plain, "slow")
 	receive(t, healthy.entered)
@@ -309,9 +336,14 @@ func TestSilence(t *testing.T) {
 	for range 4 {
 		receive(t, doomed.entered)
 	}
+	halfSent := make(chan tooltag.ToolResult, 1) // the worker is full, so it takes only the first part
+	go func() { halfSent <- plain.Invoke(t.Context(), "echo", text{strings.Repeat("a", 300_000)}) }()
+	until(t, func() bool { return w.conn.Stats().InBytes > 200_000 })
+	clients := b.NumClients()
 	w.conn.Close()
 	close(doomed.open)
-	requireError(t, plain.Invoke(t.Context(), "only", nil), tooltag.CodeNetworkError, true, "did not run")
+	until(t, func() bool { return b.NumClients() < clients })
+	requireError(t, plain.Invoke(t.Context(), "echo", text{}), tooltag.CodeNetworkError, true, "did not run")
 	again := newGate()
 	close(again.open)
 	b.serve(t, again.tool("write"), again.tool("read", readOnly()), again.tool("put", idempotent))
@@ -319,6 +351,7 @@ func TestSilence(t *testing.T) {
 	write := receive(t, retried["write"])
 	requireError(t, write, tooltag.CodeNetworkError, false, "may have run")
 	assert.Equal(t, map[string]any{"mayHaveRun": true}, write.Error.Details)
+	requireError(t, receive(t, halfSent), tooltag.CodeNetworkError, true, "did not run")
 	requireError(t, receive(t, read), tooltag.CodeNetworkError, true, "may have run")
 	requireText(t, "through", receive(t, retried["read"]))
 	requireText(t, "through", receive(t, retried["put"]))

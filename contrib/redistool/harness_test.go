@@ -2,6 +2,7 @@ package redistool_test
 
 import (
 	"context"
+	"errors"
 	"net"
 	"os/exec"
 	"path/filepath"
@@ -76,7 +77,7 @@ func startCluster(t testing.TB) *redis.ClusterClient {
 	s := startRedis(t, "--cluster-enabled", "yes", "--cluster-port", freePort(t), "--cluster-announce-ip", "127.0.0.1")
 	node := s.client(t)
 	require.NoError(t, node.ClusterAddSlotsRange(t.Context(), 0, 16383).Err())
-	until(t, func() bool { return node.Get(context.Background(), "probe").Err() == redis.Nil })
+	until(t, func() bool { return errors.Is(node.Get(context.Background(), "probe").Err(), redis.Nil) })
 	client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{s.addr}})
 	t.Cleanup(func() { _ = client.Close() })
 	return client
