@@ -142,7 +142,7 @@ func TestDelegateFailures(t *testing.T) {
 			member(t, "halting", scripted.New(halfway, after(time.Hour)), write(func() {})),
 			member(t, "asking", halfway, write(func() { t.Error("ran unapproved") }, tooltag.WithHints(tooltag.Hints{Approval: true}))),
 		)
-		fails := func(call args, code tooltag.Code) *tooltag.ToolError {
+		fails := func(call args, code tooltag.Code) tooltag.ToolError {
 			return testkit.Fails(t, registry, "delegateToAgent", call, code)
 		}
 		assert.True(t, fails(task("slow"), tooltag.CodeTimeout).Retryable)

@@ -45,12 +45,12 @@ func Succeeds[T any](t testing.TB, registry *tooltag.Registry, name string, args
 }
 
 // Fails calls a tool that must fail with code.
-func Fails(t testing.TB, registry *tooltag.Registry, name string, args any, code tooltag.Code) *tooltag.ToolError {
+func Fails(t testing.TB, registry *tooltag.Registry, name string, args any, code tooltag.Code) tooltag.ToolError {
 	t.Helper()
 	result := registry.Invoke(t.Context(), name, args)
 	require.NotNil(t, result.Error, "%s succeeded: %.500s", name, result.Text())
 	require.Equal(t, code, result.Error.Code, result.Error.Message)
-	return result.Error
+	return *result.Error
 }
 
 // LastWord returns the last thing that a model was told: a message, or the result of its call.
