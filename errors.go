@@ -80,16 +80,16 @@ func (e *ToolError) Is(target error) bool {
 
 // Result returns the failed result that carries e.
 func (e *ToolError) Result() ToolResult {
-	var text string
+	output := make([]Content, 1)
 	shown := struct {
 		Error errorJSON `json:"error"`
 	}{e.wire()}
-	if guard(func() (err error) { text, err = wire.Text(&shown); return err }) != nil {
+	if guard(func() error { return wire.Write(&output[0].Text, &shown) }) != nil {
 		plain := *e // without the details that JSON cannot carry
 		plain.Details = nil
 		return plain.Result()
 	}
-	return ToolResult{Error: e, Output: []Content{{Text: text}}}
+	return ToolResult{Error: e, Output: output}
 }
 
 type errorJSON struct {

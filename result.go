@@ -121,13 +121,13 @@ func renderOutput(v any, buf []Content) ([]Content, error) {
 		}
 		return buf, nil
 	}
-	text, err := wire.Text(v)
-	if err == nil && text[0] == '"' && reflect.Indirect(reflect.ValueOf(v)).Kind() == reflect.String {
-		var content string // a named string, or a pointer to one
-		err = json.Unmarshal([]byte(text), &content)
-		text = content
+	buf = append(buf, Content{})
+	text := &buf[0].Text
+	err := wire.Write(text, v)
+	if err == nil && (*text)[0] == '"' && reflect.Indirect(reflect.ValueOf(v)).Kind() == reflect.String {
+		err = json.Unmarshal([]byte(*text), text) // a named string, or a pointer to one
 	}
-	return append(buf, Content{Text: text}), err
+	return buf, err
 }
 
 func validText(text string) string {

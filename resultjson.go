@@ -80,8 +80,8 @@ func (r *ToolResult) entry() []byte {
 			kept.Data, kind = nil, entryContent
 		}
 	default:
-		data, err := wire.Text(r.Data)
-		if err == nil && len(r.Output) == 1 && r.Output[0].Text == data && r.Output[0].URI == "" && r.Output[0].MIMEType == "" &&
+		data, err := wire.Marshal(r.Data)
+		if err == nil && len(r.Output) == 1 && r.Output[0].Text == string(data) && r.Output[0].URI == "" && r.Output[0].MIMEType == "" &&
 			r.Metadata.Extra == nil && !r.Metadata.Truncated {
 			return append([]byte{entryData}, data...)
 		}

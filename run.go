@@ -53,8 +53,8 @@ func (t *Tool) run(ctx context.Context, f *frame, in any, res *ToolResult) {
 	}
 	switch {
 	case t.plainResult && t.view == nil:
-		text, err := wire.PlainText(data)
-		res.setOutput(data, append(buf, Content{Text: text}), err)
+		buf = append(buf, Content{})
+		res.setOutput(data, buf, wire.WritePlain(&buf[0].Text, data))
 	case t.in != nil && t.out == nil:
 		res.setOutput(nil, append(buf, Content{Text: `{"success":true}`}), nil)
 	default:

@@ -2,6 +2,7 @@
 package bind
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"reflect"
@@ -56,12 +57,11 @@ type binder struct {
 	incomplete bool
 
 	size    int             // of the input
-	scratch []byte          // the string being read
+	scratch *[]byte         // the string being unescaped, if the input has escapes
 	arena   strings.Builder // short strings are cut from this, to share one allocation
-	states  []state         // of the fields of the open structs
 }
 
-var binders = sync.Pool{New: func() any { return new(binder) }}
+var scratches = sync.Pool{New: func() any { return new([]byte) }}
 
 // Try fills target, which may be the zero Value to only check. It stops at the first problem, and spends nothing on
 // saying what it was, unless that is a jsontree.LimitError. Incomplete reports that the arguments hold a null that
@@ -79,8 +79,10 @@ func run(s *shape.Shape, data []byte, target reflect.Value, options *Options, ex
 	if !utf8.Valid(data) {
 		return false, ErrSyntax
 	}
-	b := binders.Get().(*binder)
-	b.options, b.explain, b.size = options, explain, len(data)
+	b := binder{options: options, explain: explain, size: len(data)}
+	if bytes.IndexByte(data, '\\') >= 0 {
+		b.scratch = scratches.Get().(*[]byte)
+	}
 	b.dec.ResetBytes(data)
 	b.value(s, target)
 	if b.halt == nil && b.dec.Skip() != io.EOF { //nolint:errorlint // a wrapped EOF is the end of an unfinished value
@@ -90,11 +92,9 @@ func run(s *shape.Shape, data []byte, target reflect.Value, options *Options, ex
 	if b.issues != nil && (err == nil || errors.Is(err, errRefused)) {
 		err = &Refusal{Issues: b.issues[:min(len(b.issues), issue.Max)], More: len(b.issues) > issue.Max, Cause: b.cause}
 	}
-	if cap(b.scratch) > 1<<20 {
-		b.scratch = nil
+	if b.scratch != nil && cap(*b.scratch) <= 1<<20 {
+		scratches.Put(b.scratch)
 	}
-	*b = binder{scratch: b.scratch, states: b.states[:0]}
-	binders.Put(b)
 	return incomplete, err
 }
 
@@ -172,9 +172,8 @@ func (b *binder) decode(s *shape.Shape, v reflect.Value, kind jsontree.Kind) {
 	case shape.Int, shape.Uint, shape.Float, shape.Number:
 		b.number(s, v)
 	case shape.String, shape.Time, shape.Duration, shape.Bytes, shape.Text, shape.Quoted:
-		var err error
-		if b.scratch, err = b.dec.StrAppend(b.scratch[:0]); !b.failed(err) {
-			b.text(s, v, b.scratch)
+		if content, ok := b.content(); ok {
+			b.text(s, v, content)
 		}
 	case shape.Struct:
 		b.object(s, v)

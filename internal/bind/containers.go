@@ -58,8 +58,7 @@ func (b *binder) object(s *shape.Shape, v reflect.Value) {
 	if !b.descend(err) {
 		return
 	}
-	base := len(b.states)
-	b.states = append(b.states, make([]state, len(s.Fields))...)
+	states := make([]state, len(s.Fields)) // on the stack, if they are few
 	var others map[string]struct{}
 	for i := 0; b.halt == nil && members.Next(); i++ {
 		key := members.Key()
@@ -72,18 +71,16 @@ func (b *binder) object(s *shape.Shape, v reflect.Value) {
 			}
 			i = listed
 		}
-		if b.states[base+i] != absent {
+		if states[i] != absent {
 			b.halt = ErrSyntax
 			break
 		}
-		outcome := b.member(s.Fields[i], v)
-		b.states[base+i] = outcome
+		states[i] = b.member(s.Fields[i], v)
 	}
 	if b.halt == nil && !b.failed(members.Err()) {
-		b.finish(s, v, base)
+		b.finish(s, v, states)
 	}
 	b.ascend(nil)
-	b.states = b.states[:base]
 }
 
 func (b *binder) member(f *shape.Field, parent reflect.Value) state {
@@ -128,17 +125,17 @@ func (b *binder) once(seen map[string]struct{}, key string) map[string]struct{} 
 }
 
 // finish deals with the fields that were not sent, and then with the rules between fields.
-func (b *binder) finish(s *shape.Shape, v reflect.Value, base int) {
+func (b *binder) finish(s *shape.Shape, v reflect.Value, states []state) {
 	cross := false
 	for i, f := range s.Fields {
 		cross = cross || f.Cross != nil
-		if b.states[base+i] >= bound {
+		if states[i] >= bound {
 			continue
 		}
 		first := len(b.issues)
 		if f.Required {
 			b.refuse(func() string { return issue.Missing(f.Shape.Want()) })
-			b.states[base+i] = refused
+			states[i] = refused
 		} else if f.Default != nil {
 			if b.incomplete = true; v.IsValid() {
 				b.within(f.Default, func() { b.value(f.Shape, field(v, f.Index)) })
@@ -147,7 +144,7 @@ func (b *binder) finish(s *shape.Shape, v reflect.Value, base int) {
 		b.under(first, f.Name)
 	}
 	if cross && b.halt == nil {
-		b.crossCheck(s, v, b.states[base:])
+		b.crossCheck(s, v, states)
 	}
 }
 
@@ -267,9 +264,8 @@ func (b *binder) generic(build bool) any {
 			return json.Number(b.keep(text))
 		}
 	case jsontree.String:
-		var err error
-		if b.scratch, err = b.dec.StrAppend(b.scratch[:0]); !b.failed(err) && build {
-			return b.keep(b.scratch)
+		if content, ok := b.content(); ok && build {
+			return b.keep(content)
 		}
 	case jsontree.Bool:
 		if value, err := b.dec.Bool(); !b.failed(err) && build {

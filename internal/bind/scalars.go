@@ -27,6 +27,18 @@ func (b *binder) boolean(s *shape.Shape, v reflect.Value) {
 	}
 }
 
+// content reads a string, into bytes that last until the next one is read.
+func (b *binder) content() (content []byte, ok bool) {
+	var err error
+	if b.scratch == nil {
+		content, err = b.dec.StrBytes()
+	} else {
+		content, err = b.dec.StrAppend((*b.scratch)[:0])
+		*b.scratch = content
+	}
+	return content, !b.failed(err)
+}
+
 // keep returns text as a string that outlives the call. Short ones share blocks, so that none pins much memory.
 func (b *binder) keep(text []byte) string {
 	const block = 2048

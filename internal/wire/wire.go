@@ -4,8 +4,6 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
-	"strings"
-	"sync"
 	"time"
 
 	stdtext "github.com/go-json-experiment/json/jsontext"
@@ -49,25 +47,26 @@ var options = jsonv2.JoinOptions(
 	)),
 )
 
-var builders = sync.Pool{New: func() any { return new(strings.Builder) }}
-
 // Marshal returns v as JSON.
 func Marshal(v any) ([]byte, error) { return jsonv2.Marshal(v, options) }
 
-// Text returns v as JSON, without a second copy.
-func Text(v any) (string, error) { return text(v, options) }
+// Write adds v, as JSON, to a string, without the second copy that Marshal would need.
+func Write(to *string, v any) error { return jsonv2.MarshalWrite((*sink)(to), v, options) }
 
-// PlainText is Text for a value known to hold no duration, no interface and no MarshalerTo. It spares the encoder
+// WritePlain is Write for a value known to hold no duration, no interface and no MarshalerTo. It spares the encoder
 // a look-up.
-func PlainText(v any) (string, error) { return text(v, plainOptions) }
+func WritePlain(to *string, v any) error { return jsonv2.MarshalWrite((*sink)(to), v, plainOptions) }
 
-func text(v any, options jsonv2.Options) (string, error) {
-	b := builders.Get().(*strings.Builder)
-	err := jsonv2.MarshalWrite(b, v, options)
-	text := b.String()
-	b.Reset()
-	builders.Put(b)
-	return text, err
+// sink suits an encoder that writes its whole output at once.
+type sink string
+
+func (s *sink) Write(p []byte) (int, error) {
+	if *s == "" {
+		*s = sink(p)
+	} else {
+		*s += sink(p)
+	}
+	return len(p), nil
 }
 
 // Unmarshal reads what Marshal wrote. Numbers inside an any stay exact, as json.Number.

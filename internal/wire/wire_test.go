@@ -48,8 +48,8 @@ func TestTheEncoderAgreesWithTheStandardOne(t *testing.T) {
 		value.Text += string(value.Bytes) // mostly not UTF-8
 		want, err := stdjson.Marshal(value, standard)
 		require.NoError(t, err)
-		got, err := wire.Text(value)
-		require.NoError(t, err)
+		var got string
+		require.NoError(t, wire.Write(&got, value))
 		require.Equal(t, string(want), got)
 
 		var back struct {
