@@ -69,6 +69,7 @@ func TestAwkwardSchemas(t *testing.T) {
 		"conditional keys":  {`{"type":"object","properties":{"a":{"type":"string"}},"if":{"required":["a"]},"then":{"properties":{"b":{"type":"string"}}}}`, `{"a":"x","b":"y"}`, "does not list", "does not list"},
 		"shared definition": {`{"type":"object","properties":{"v":{"$ref":"#/definitions/a~1b","description":"From"},"w":{"$ref":"#/properties/v"}},"definitions":{"a/b":` + point + `}}`, `{"w":{"x":1}}`, "", ""},
 		"root cycle":        {with(`{"$ref":"#","description":"More"}`), `{"v":{"v":{"v":{}}}}`, "", "recursive"},
+		"recursive union":   {`{"type":"object","properties":{"v":{"$ref":"#/$defs/B"}},"$defs":{"B":{"anyOf":[{"type":"integer"},{"type":"object","properties":{"a":{"$ref":"#/$defs/B"}}}]}}}`, `{"v":{"a":{}}},{"v":{"a":1}}`, "", "recursive"},
 		"draft 7":           {`{"$schema":"http://json-schema.org/draft-07/schema#","type":"object","properties":{"v":{"type":"array","items":[{"type":"string"}],"additionalItems":{"type":"integer"}},"w":{"type":"string"}},"dependencies":{"w":["v"]}}`, `{"v":["a",1]}`, "", ""},
 		"draft 4":           {`{"$schema":"http://json-schema.org/draft-04/schema#","type":"object","properties":{"v":{"type":"number","minimum":1,"exclusiveMinimum":true}}}`, `{"v":2}`, "", ""},
 		"odd names":         {`{"type":"object","properties":{"$filter":{"type":"string"},"ids[]":{"type":"integer"}},"required":["$filter"],"additionalProperties":false}`, `{"$filter":"a","ids[]":1}`, "", `"$filter"`},
