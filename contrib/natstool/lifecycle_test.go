@@ -160,7 +160,7 @@ func TestRollingDeployOnACluster(t *testing.T) {
 	require.NoError(t, old[0].stop())
 	awaitVersion(t, remote, "1.10.0")
 	until(t, func() bool { return snapshot.Invoke(t.Context(), "quote", nil).Text() == "1.9.0" }) // news of old[1] may lag
-	for range 20 { // both versions are up, and each gets the calls made for it
+	for range 20 {                                                                                // both versions are up, and each gets the calls made for it
 		requireText(t, "1.10.0", remote.Invoke(t.Context(), "quote", `{"currency":"EUR"}`))
 		requireText(t, "1.9.0", snapshot.Invoke(t.Context(), "quote", nil))
 	}

@@ -78,7 +78,36 @@ func decodeProgress(body []byte) tooltag.Progress {
 	return tooltag.Progress{Done: done, Total: total, Message: string(in.rest)}
 }
 
+// plainResult opens a success that is nothing but JSON which is both its Data and its Output. Most results are, and
+// sent this way they cross once rather than twice, and need no decoding. Any other result is its own JSON.
+const plainResult = '='
+
+func plainData(res *tooltag.ToolResult) (json.RawMessage, bool) {
+	m := &res.Metadata
+	if !res.Success || len(res.Output) != 1 || m.Repairs != nil || m.Extra != nil || m.Cached || m.Truncated {
+		return nil, false
+	}
+	out := &res.Output[0]
+	if _, isText := res.Data.(string); isText || res.Data == nil || out.MIMEType != "" || out.URI != "" || out.Data != nil {
+		return nil, false
+	}
+	data, err := tooltag.As[json.RawMessage](*res)
+	return data, err == nil && string(data) == out.Text
+}
+
+func decodeResult(body []byte) (res tooltag.ToolResult, err error) {
+	if len(body) > 1 && body[0] == plainResult {
+		data := json.RawMessage(body[1:])
+		return tooltag.ToolResult{Success: true, Data: data, Output: []tooltag.Content{{Text: string(data)}}}, nil
+	}
+	err = res.UnmarshalJSON(body)
+	return res, err
+}
+
 func encodeResult(res tooltag.ToolResult) []byte {
+	if data, ok := plainData(&res); ok {
+		return append(append(make([]byte, 0, 1+len(data)), plainResult), data...)
+	}
 	body, err := res.MarshalJSON()
 	if err != nil { // middleware can put anything in a result
 		return encodeResult((&tooltag.ToolError{

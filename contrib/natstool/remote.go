@@ -46,7 +46,7 @@ func (r *remote) tool(l listing) *tooltag.Tool {
 		body, err := untilTaken(ctx, func() ([]byte, error) { return r.send(ctx, &l, call) })
 		var res tooltag.ToolResult
 		if err == nil {
-			if err = res.UnmarshalJSON(body); err == nil {
+			if res, err = decodeResult(body); err == nil {
 				res.Metadata.Tool, res.Metadata.CallID = call.Name, call.ID // so that a request for approval is this call's own
 				return res, nil
 			}
