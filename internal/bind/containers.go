@@ -206,7 +206,7 @@ func (b *binder) unique(s *shape.Shape, v reflect.Value, start *jx.Decoder) {
 
 // repeat returns the first two of n items with the same key, or two zeros.
 func repeat[K comparable](n int, key func(int) K) (first, second int) {
-	seen := map[K]int{}
+	seen := make(map[K]int, n)
 	for i := range n {
 		k := key(i)
 		if earlier, ok := seen[k]; ok {
