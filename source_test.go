@@ -77,3 +77,9 @@ func TestNullMeansAbsentInsideARecursiveChoice(t *testing.T) {
 		"$defs":{"B":{"anyOf":[{"type":"integer"},{"type":"object","properties":{"a":{"$ref":"#/$defs/B"}}}]}}}`))
 	assert.JSONEq(t, `{"v":{}}`, registry.Invoke(t.Context(), "tree", `{"v":{"a":null}}`).Text())
 }
+
+func TestAReferenceMayNameItsOwnDocument(t *testing.T) {
+	registry := registered(t, imported("count", `{"$id":"urn:example:count","$defs":{"n":{"type":"integer","default":2}},
+		"properties":{"a":{"$ref":"urn:example:count#/$defs/n"},"b":{"$ref":"urn:example:count#/$defs/n"}}}`))
+	assert.JSONEq(t, `{"a":1,"b":2}`, registry.Invoke(t.Context(), "count", `{"a":"1"}`).Text())
+}

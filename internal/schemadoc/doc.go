@@ -143,7 +143,8 @@ func (d *Doc) children(n *Node, keyword string) []*Node {
 
 // resolve follows a reference that is a pointer into this document, and returns nil for any other.
 func (d *Doc) resolve(ref string) *Node {
-	fragment, local := strings.CutPrefix(ref, "#")
+	base, fragment, _ := strings.Cut(ref, "#")
+	local := ref != "" && (base == "" || base == strings.TrimSuffix(d.Root.Value.Get("$id").Str(), "#"))
 	pointer, err := url.PathUnescape(fragment)
 	if !local || err != nil || d.Scoped || !jsontext.Pointer(pointer).IsValid() {
 		return nil
