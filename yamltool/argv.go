@@ -1,34 +1,55 @@
 package yamltool
 
 import (
-	"path"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/tooltag/tooltag/internal/naming"
 	"github.com/tooltag/tooltag/internal/yamldoc"
 )
 
 // argument is one entry of args: a word, or a group of words that are passed or dropped together.
 type argument struct {
 	words       []template
-	pastOptions bool // it follows a literal --
+	scripts     []int  // the words that a shell will read
+	endsOptions bool   // it is a literal --
+	afterOption *input // its first placeholder, if it may be the value of the option before it
 }
 
 func (r *reader) arguments(n *yamldoc.Node, program string) []argument {
 	var args []argument
+	var option string // the entry before, if that is one
 	pastOptions := false
 	earlier := []string{program}
 	for _, item := range r.list(n, "args") {
-		arg := argument{pastOptions: pastOptions}
-		for _, word := range oneOrMore(item) {
+		arg := argument{endsOptions: item.Text == "--"}
+		for i, word := range oneOrMore(item) {
 			text := r.text(word, "each argument")
 			t := r.parseTemplate(text, word.Line, true)
-			r.checkScript(t, earlier, word.Line)
+			if r.checkScript(t, earlier, word.Line) {
+				arg.scripts = append(arg.scripts, i)
+			}
 			arg.words, earlier = append(arg.words, t), append(earlier, text)
-			pastOptions = pastOptions || text == "--" && item.Kind != yamldoc.List
 		}
-		if args = append(args, arg); len(earlier) > maxInputs {
+		if option != "" && item.Kind == yamldoc.String && !strings.HasPrefix(item.Text, "-") {
+			if i := slices.IndexFunc(arg.words[0], func(p part) bool { return p.in != nil }); i >= 0 {
+				arg.afterOption = arg.words[0][i].in
+			}
+		}
+		if in := arg.afterOption; in != nil && len(in.name) > 1 && naming.Fold(in.name) == naming.Fold(option) && arg.scripts == nil {
+			// In --limit {limit}, the option is the value's key, and goes when the value does.
+			last := &args[len(args)-1]
+			last.words = append(last.words, arg.words...)
+		} else {
+			args = append(args, arg)
+		}
+		option, pastOptions = "", pastOptions || arg.endsOptions
+		if !pastOptions && optionWord.MatchString(item.Text) {
+			option = item.Text
+		}
+		if len(earlier) > maxInputs {
 			r.fail(n.Line, "a command may have %d arguments; remove some", maxInputs)
 			break
 		}
@@ -36,44 +57,7 @@ func (r *reader) arguments(n *yamldoc.Node, program string) []argument {
 	return args
 }
 
-var (
-	interpreter = regexp.MustCompile(`^((ba|da|z|k|a|fi|t?c)?sh|python[\d.]*|py|node|bun|perl|ruby|php|lua|osascript|rscript)$`)
-	scriptFlag  = regexp.MustCompile(`^(-[A-Za-z]{0,3}[ceE]|-[pr]|--eval|--print|--command)$`)
-	shellFlag   = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
-	// Windows shells read everything after their flag as one script.
-	windowsScript = regexp.MustCompile(`(?i)(^|[\\/\x00])((cmd(\.exe)?\x00(.*\x00)?/[ck]|(powershell|pwsh)(\.exe)?\x00(.*\x00)?-c(ommand)?)(\x00|$))`)
-)
-
-// checkScript refuses text from a model inside a script, as in sh -c 'echo {x}', where it would be code. A script
-// that is one placeholder and nothing else is plainly meant.
-func (r *reader) checkScript(t template, earlier []string, line int) {
-	i := slices.IndexFunc(t, func(p part) bool {
-		kind := p.in.kind()
-		return p.in.isFree() && kind != "number" && kind != "integer" && kind != "boolean"
-	})
-	if i < 0 {
-		return
-	}
-	if t.whole() == nil && followsScriptFlag(earlier) || windowsScript.MatchString(strings.Join(earlier, "\x00")) {
-		r.fail(line, `{%s} is inside a script, where its value would run as code; set env: {VALUE: '{%[1]s}'} and read "$VALUE" in the script`, t[i].in.name)
-	}
-}
-
-func followsScriptFlag(words []string) bool {
-	flag := words[len(words)-1]
-	for _, word := range slices.Backward(words[:len(words)-1]) {
-		name := strings.TrimSuffix(strings.ToLower(path.Base(strings.ReplaceAll(word, `\`, "/"))), ".exe")
-		switch {
-		case interpreter.MatchString(name) && strings.HasSuffix(name, "sh"):
-			return shellFlag.MatchString(flag)
-		case interpreter.MatchString(name):
-			return scriptFlag.MatchString(flag)
-		case strings.Contains(word, ".") && !strings.HasPrefix(word, "-"):
-			return false // a script file, whose own flags these are
-		}
-	}
-	return false
-}
+var optionWord = regexp.MustCompile(`^-[^={]+$`)
 
 func escapeArgument(in *input, text string) (string, error) {
 	if strings.Contains(text, "\x00") {
@@ -82,53 +66,44 @@ func escapeArgument(in *input, text string) (string, error) {
 	return text, nil
 }
 
-// isUnsafeBatch reports arguments that Windows would read as code: it runs a batch file, such as npm's, with a shell.
-func isUnsafeBatch(program string, args []string) bool {
-	ext := strings.ToLower(path.Ext(program))
-	return (ext == ".bat" || ext == ".cmd") && strings.ContainsAny(strings.Join(args, ""), "\"%!&|<>^\r\n")
-}
-
 func renderArguments(args []argument, v *values) ([]string, error) {
 	var argv []string
 	var orphaned *input // a missing value whose option was passed all the same
-	for i, arg := range args {
-		if missing := slices.IndexFunc(arg.words, func(t template) bool { return t.isMissing(v) }); missing >= 0 {
-			if in := arg.words[0].whole(); in != nil && len(arg.words) == 1 && i > 0 && !arg.pastOptions && args[i-1].isOption() {
-				orphaned = in
-			}
-			continue
-		}
-		words, err := arg.render(v)
-		if err != nil {
+	pastOptions := false
+	for _, arg := range args {
+		words, err := arg.render(v, pastOptions)
+		switch {
+		case err != nil:
 			return nil, err
-		}
-		if orphaned != nil && len(words) > 0 && !strings.HasPrefix(words[0], "-") {
+		case len(words) == 0:
+			orphaned = cmp.Or(arg.afterOption, orphaned)
+			continue
+		case orphaned != nil && !strings.HasPrefix(words[0], "-"):
 			return nil, orphaned.refuse("must be given, or the option before it would take the next argument as its value")
 		}
+		// An orphaned option may take the -- as its value, and options would then go on.
+		pastOptions = pastOptions || arg.endsOptions && orphaned == nil
 		argv, orphaned = append(argv, words...), nil
 	}
 	return argv, nil
 }
 
-func (a argument) isOption() bool {
-	if len(a.words) != 1 || len(a.words[0]) != 1 {
-		return false
+// render returns no words if a value is missing.
+func (a argument) render(v *values, pastOptions bool) ([]string, error) {
+	if slices.ContainsFunc(a.words, func(t template) bool { return t.isMissing(v) }) {
+		return nil, nil
 	}
-	text := a.words[0][0].text
-	return strings.HasPrefix(text, "-") && !strings.Contains(text, "=")
-}
-
-func (a argument) render(v *values) ([]string, error) {
 	var words []string
-	for _, t := range a.words {
-		texts, err := t.renderEach(v, escapeArgument)
-		if err != nil {
+	for i, t := range a.words {
+		escape := escapeArgument
+		if slices.Contains(a.scripts, i) {
+			escape = escapeScript
+		}
+		texts, err := t.renderEach(v, escape)
+		if err != nil || len(texts) == 0 { // an exploded list may have no items
 			return nil, err
 		}
-		if len(texts) == 0 { // an exploded list with no items
-			return nil, nil
-		}
-		if in := t.leader(v); in.isFree() && !in.allowDash && !a.pastOptions &&
+		if in := t.leader(v); in.isFree() && !in.allowDash && !pastOptions &&
 			slices.ContainsFunc(texts, func(text string) bool { return strings.HasPrefix(text, "-") }) {
 			return nil, in.refuse(`must not make a command's argument start with "-", which would be read as an option`)
 		}

@@ -3,7 +3,6 @@ package yamltool
 import (
 	"cmp"
 	"encoding/base64"
-
 	"regexp"
 	"slices"
 	"strings"
@@ -91,20 +90,27 @@ func (r *reader) variableName(n *yamldoc.Node, key string) string {
 
 // claimCredentials finds the declared parameters that carry a credential, such as {token} in "Bearer {token}". Matimo
 // fills those from the environment, so one that is set there is no longer the model's to give.
-func (r *reader) claimCredentials(headers, authBlock *yamldoc.Node) {
-	var credentials string
-	for _, e := range headers.Fields() {
-		name := authBlock.Get("name")
-		if isCredentialHeader(e.Key) || name != nil && strings.EqualFold(name.Text, e.Key) {
-			credentials += e.Value.Text
+func (r *reader) claimCredentials(execution, authBlock *yamldoc.Node) {
+	var credentials strings.Builder
+	name := authBlock.Get("name")
+	for _, place := range []string{"headers", "query_params", "body"} {
+		for _, e := range execution.Get(place).Fields() {
+			if place == "headers" && isCredentialHeader(e.Key) || name != nil && strings.EqualFold(name.Text, e.Key) {
+				credentials.WriteString(e.Value.Text)
+			}
 		}
 	}
 	for _, in := range r.all {
 		if !secretName.MatchString(in.name) {
 			continue
 		}
-		in.secret = strings.Contains(credentials, "{"+in.name+"}")
-		if (in.secret || upperName.MatchString(in.name)) && r.opts.lookup(in.name) != "" {
+		in.secret = strings.Contains(credentials.String(), "{"+in.name+"}")
+		if in.secret && in.schema.Get("default") != nil {
+			in.fallback, in.required = in.schema.Get("default"), false
+			in.schema.Delete("default")
+		}
+		in.credential = in.secret || upperName.MatchString(in.name)
+		if in.credential && r.opts.lookup(in.name) != "" {
 			in.source, in.secret = fromEnvironment, true
 		}
 	}

@@ -77,7 +77,7 @@ func (r *reader) textBody(n *yamldoc.Node, contentType string) *body {
 	case strings.Contains(contentType, "xml") || strings.Contains(contentType, "html") || contentType == "" && strings.HasPrefix(n.Text, "<"):
 		b.escape = escapeXML
 	case strings.Contains(contentType, "graphql"):
-		b.escape = escapeQuoted
+		t.markQuoted()
 	case strings.HasPrefix(contentType, "multipart/") && t.free() != nil:
 		r.fail(n.Line, "an argument could add a part to a multipart body; use %s or %s", jsonType, formType)
 	}
@@ -163,6 +163,8 @@ func (r *reader) checkFixedKey(e yamldoc.Entry) {
 	}
 }
 
+func (s *shape) isList() bool { return s.kind == jsontree.Array || s.text.whole().kind() == "array" }
+
 // render returns nil for a missing value, and for a list or an object that ends up with nothing in it.
 func (s *shape) render(v *values) *jsontree.Value {
 	switch {
@@ -199,7 +201,7 @@ func (b *body) render(v *values, field *jsontree.Member) (string, error) {
 	switch in := b.text.whole(); {
 	case b.json != nil:
 		value := b.json.render(v)
-		if value == nil && b.json.kind == jsontree.Array {
+		if value == nil && b.json.isList() {
 			value = jsontree.NewArray()
 		} else if value == nil {
 			value = jsontree.NewObject()
@@ -249,10 +251,4 @@ func escapeXML(_ *input, text string) (string, error) {
 	var b strings.Builder
 	err := xml.EscapeText(&b, []byte(text))
 	return b.String(), err
-}
-
-// escapeQuoted keeps a value inside a GraphQL string, whose escapes are JSON's.
-func escapeQuoted(_ *input, text string) (string, error) {
-	quoted := jsontree.Quote(text)
-	return quoted[1 : len(quoted)-1], nil
 }

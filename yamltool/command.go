@@ -33,7 +33,7 @@ type commandTool struct {
 
 func (r *reader) commandTool(execution *yamldoc.Node, hints tooltag.Hints) *commandTool {
 	r.checkKeys(execution, "execution", commandSection)
-	r.claimCredentials(nil, nil)
+	r.claimCredentials(execution, nil)
 	c := &commandTool{opts: r.opts, repeatable: isRepeatable(hints)}
 	c.program = r.program(r.need(execution, "command", "git"))
 	c.args = r.arguments(execution.Get("args"), c.program)

@@ -39,6 +39,13 @@ func TestCommandArguments(t *testing.T) {
 		{`'{v}'`, `{"v":"a\u0000"}`, refused},
 		{`--limit, '{n}', '{v}'`, `{"v":"a"}`, refused},
 		{`-l, '{v}'`, `{}`, `[-l]`},
+		{`--mode, '{mode}', --list, '{list}', '{v}'`, `{"v":"a","list":[]}`, `[a]`},
+		{`--mode, '{mode}', --list, '{list}'`, `{"mode":"-a","list":["x"]}`, `[--mode][-a][--list][x]`},
+		{`-x, '{list}', '{v}'`, `{"v":"a","list":[]}`, refused},
+		{`-H, 'Name: {w}', '{v}'`, `{"v":"a"}`, refused},
+		{`--by, '{w}', '--', '{v}'`, `{"v":"--output=x"}`, refused},
+		{`--by, '{w}', '--', '{v}'`, `{"w":"a","v":"-x"}`, `[--by][a][--][-x]`},
+		{`'{"a":"{v}"}'`, `{"v":"\",\"b"}`, `[{"a":"\",\"b"}]`},
 		{`'--w={w}', '{mode}', '{dash}', '--', '{v}'`, `{"w":"-x","mode":"-a","dash":"-y","v":"-z"}`, `[--w=-x][-a][-y][--][-z]`},
 		{`'{print $1}', '\{print}', '${HOME}', '{{.ID}}'`, `{}`, `[{print $1}][{print}][${HOME}][{{.ID}}]`},
 	} {
@@ -53,7 +60,7 @@ func TestCommandArguments(t *testing.T) {
 
 func TestValueInAScriptIsRefusedAtLoading(t *testing.T) {
 	for execution, loads := range map[string]bool{
-		`command: /bin/bash, args: [-ec, 'echo {v}']`:            false,
+		`command: /bin/bash, args: [-ec, 'echo {v}']`:            true,
 		`command: env, args: [python3, -c, 'print("{v}")']`:      false,
 		`command: pwsh, args: [-Command, Write-Output, '{v}']`:   false,
 		`command: sh, args: [-c, 'echo "$1" {n}', sh, 'to {v}']`: true,
@@ -62,6 +69,14 @@ func TestValueInAScriptIsRefusedAtLoading(t *testing.T) {
 	} {
 		_, err := yamltool.Load(files(head+parameters+"execution: {type: command, "+execution+"}"), nil)
 		assert.Equal(t, loads, err == nil, "%s: %v", execution, err)
+	}
+}
+
+func TestValueInAShellScriptIsOnePlainWord(t *testing.T) {
+	r := command(t, `command: sh, args: [-ec, 'echo {v} "{v}"', '{w}']`)
+	assert.Equal(t, "/a/b-1.txt /a/b-1.txt", invoke(r, args{"v": "/a/b-1.txt"}).Text())
+	for _, v := range []any{nil, "", "a b", "a;b", "$X", "`a`", `a"`, "a'", "a\n", "-n", "*", "~", "X=1", "a>b", `a\`} {
+		assert.Equal(t, tooltag.CodeValidationFailed, failure(t, invoke(r, args{"v": v, "w": "true"})).Code, v)
 	}
 }
 

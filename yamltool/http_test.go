@@ -29,6 +29,7 @@ func TestBodies(t *testing.T) {
 			"application/json", `{"a":1.50,"b":true,"f":"2027-01-04","g":"7","h":16,"i":[null],"j":"n=1000"}`},
 		{`body: {tags: ['{list}']}`, `{"list":["a","b"]}`, "application/json", `{"tags":["a,b"]}`},
 		{`body: {v: '{v}'}`, `{}`, "application/json", `{}`},
+		{`body: '{list}'`, `{}`, "application/json", `[]`},
 		{`body: '{list}'`, `{"list":[1]}`, "application/json", `[1]`},
 		{`body: '{"n": {n}, "s": "{n}", "v": {v}, "e": {}}'`, `{"n":4}`, "application/json", `{"n":4,"s":"4","e":{}}`},
 		{`body: 'Dear {v}, \{w} {{x}}'`, `{"v":"\"A\""}`, "text/plain; charset=utf-8", `Dear "A", {w} {{x}}`},
@@ -53,6 +54,18 @@ execution: {type: http, method: POST, url: 'https://api.test/', query_params: {a
 	got := s.sent(t, r, `{"a":["x","y"],"b":["x",2]}`)
 	assert.Equal(t, "a=x%2Cy&b=x&b=2&c=1&c=2", got.URL.RawQuery)
 	assert.Equal(t, `[0,"x",2]`, got.body)
+}
+
+func TestBaseAddressWithAQuery(t *testing.T) {
+	s := newServer(t, nil)
+	s.env["BASE_URL"] = "https://api.test/v1/?a=1"
+	assert.Equal(t, "/v1/x?a=1&b=2", s.sent(t, s.httpTool(t, `method: GET, url: '{BASE_URL}/x?b=2'`), nil).RequestURI)
+}
+
+func TestKeyCannotGoInAList(t *testing.T) {
+	_, err := yamltool.Load(files(head+`execution: {type: http, method: POST, url: 'https://api.test/', body: [1],
+  auth: {type: api_key, location: body, name: k, secret_env_var: T}}`), nil)
+	assert.ErrorContains(t, err, "needs a JSON object or a form")
 }
 
 func TestEncodedQueryAndBody(t *testing.T) {

@@ -32,6 +32,8 @@ type input struct {
 	line               int
 	schema             *jsontree.Value
 	required, used     bool
+	credential         bool            // its environment variable, once set, takes its place
+	fallback           *jsontree.Value // a credential's default, which the schema does not show
 	explode, allowDash bool
 	allowSlash         *bool
 }
@@ -81,8 +83,10 @@ func (s *inputs) declare(in *input) *input {
 }
 
 var (
-	secretName = regexp.MustCompile(`(?i)(token|key|secret|password|credentials?|auth|authorization|bearer)($|[_.\d-])`)
-	upperName  = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+	secretName = regexp.MustCompile(`(?i)(token|key|secret|password|credentials?|auth|authorization|bearer)($|[_.\d-]|(?-i:[A-Z][a-z]))`)
+	// sensitiveName is wider, as it only decides what is masked.
+	sensitiveName = regexp.MustCompile(`(?i)token|key|secret|pass|pw|cred|auth|bearer|cookie|session|sig|salt|private|code|pin|otp|pat($|_)`)
+	upperName     = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
 )
 
 // lookup reads a placeholder's variable, first under Matimo's prefix.
@@ -121,19 +125,27 @@ func (s *inputs) bind(call tooltag.Call, opts *Options) (*values, error) {
 		}
 	}
 	for _, in := range s.all {
-		if in.source != fromEnvironment {
+		if in.fallback != nil && v.slots[in.slot] == nil {
+			v.slots[in.slot] = jsontree.NewString(v.hide(asText(in.fallback)))
+		}
+		if in.source != fromEnvironment && (!in.credential || opts.lookup(in.name) == "") {
 			continue
 		}
 		text, err := v.require(in.name, opts.lookup(in.name))
 		if err != nil {
 			return nil, err
 		}
-		if in.secret {
+		if in.credential || in.secret && !isSetting(in.name, text) {
 			text = v.hide(text)
 		}
 		v.slots[in.slot] = jsontree.NewString(text)
 	}
 	return v, nil
+}
+
+// isSetting spots a variable such as API_VERSION=2, whose masking would rewrite every 2 in a reply.
+func isSetting(name, value string) bool {
+	return len(value) < redact.MinEmbedded && !sensitiveName.MatchString(name)
 }
 
 // require checks that a variable is set. A dry run notes that it is not, and goes on.

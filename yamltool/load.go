@@ -181,11 +181,11 @@ func (l *loader) document(file string, doc yamldoc.Document) {
 		tool = r.tool(doc.Root)
 	}
 	if tool != nil {
-		line := doc.Root.Get("name").Line
-		if home, taken := l.homes[tool.Name()]; taken {
-			r.fail(line, "the name %q is already used at %s; rename one of the tools", tool.Name(), home)
+		name := doc.Root.Get("name")
+		if home, taken := l.homes[name.Text]; taken {
+			r.fail(name.Line, "the name %q is already used at %s; rename one of the tools", name.Text, home)
 		} else {
-			l.homes[tool.Name()] = fmt.Sprintf("%s:%d", file, line)
+			l.homes[name.Text] = fmt.Sprintf("%s:%d", file, name.Line)
 			l.tools = append(l.tools, tool)
 		}
 	}
@@ -206,6 +206,9 @@ func isProvider(root *yamldoc.Node) bool {
 
 // isTool tells a tool, even a broken one, from a Helm chart, a workflow and the like, which have names too.
 func isTool(root *yamldoc.Node, expected bool) bool {
+	if root.Get("execution").Get("type") != nil {
+		return true // spares a sound file the search for slips
+	}
 	var labelled, runs, particular bool
 	for _, e := range root.Fields() {
 		switch nearest(e.Key, []string{"name", "description", "execution", "parameters", "requires_approval", "output_schema", "error_handling", "url", "command"}) {

@@ -220,3 +220,10 @@ func FuzzLoad(f *testing.F) {
 	}
 	f.Fuzz(checkLoads)
 }
+
+func TestPatternMayBeJavaScripts(t *testing.T) {
+	r := load(t, &yamltool.Options{DryRun: true}, `parameters: {v: {type: string, default: a, validation: {pattern: '^(?!admin)[\u0061-z]+$'}}}
+execution: {type: command, command: ls, args: ['{v}']}`)
+	require.NoError(t, invoke(r, args{"v": "ada"}).Err())
+	assert.Equal(t, tooltag.CodeValidationFailed, failure(t, invoke(r, args{"v": "admin"})).Code)
+}

@@ -86,7 +86,8 @@ func TestMistakesLeadToTheirFix(t *testing.T) {
 		{"default out of range", "default: 3", "default: 3\n    max: 2", 9, "breaks its own maximum"},
 		{"leading zero", "default: 3", "default: 010", 9, "drop the leading zero"},
 		{"enum as text", "required: true", "enum: a, b", 6, "write [a, b]"},
-		{"lookahead", "required: true", "pattern: '(?=a)'", 6, "no lookahead"},
+		{"bad pattern", "required: true", "pattern: '(a'", 6, "write a regular expression"},
+		{"only a query", "https://api.test/cities/{city}", "'?a={city}'", 13, "must start with https://"},
 		{"rule of another type", "default: 3", "maxLength: 3", 9, "use min or max"},
 		{"misspelt placeholder", "{city}", "{ctiy}", 13, "did you mean {city}"},
 		{"undeclared placeholder", "{city}", "{town}", 13, "declare it under parameters"},
@@ -104,7 +105,7 @@ func TestMistakesLeadToTheirFix(t *testing.T) {
 		{"command line", httpKeys, asCommand("ls", "ls -l"), 12, "command: ls and args: ['-l']"},
 		{"args as text", httpKeys, asCommand("['{city}', '{days}']", "-l"), 13, "must be a list"},
 		{"placeholder as program", httpKeys, asCommand("ls", "'{city}'"), 12, "pass the placeholder in args"},
-		{"value in a script", httpKeys, asCommand("ls\n  args: ['", "sh\n  args: [-c, 'ls "), 13, "env: {VALUE: '{city}'}"},
+		{"value in a script", httpKeys, asCommand("ls\n  args: ['", "python3\n  args: [-c, 'ls "), 13, "env: {VALUE: '{city}'}"},
 		{"list of tools", sound, "tools:\n  - name: a\n    execution: {type: http}", 2, "a line of ---"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -2,7 +2,6 @@ package yamltool
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/tooltag/tooltag/internal/jsontree"
 	"github.com/tooltag/tooltag/internal/placeholder"
+	"github.com/tooltag/tooltag/internal/schemadoc"
 	"github.com/tooltag/tooltag/internal/yamldoc"
 )
 
@@ -169,8 +169,8 @@ func (r *reader) rules(n *yamldoc.Node, kind string, s *jsontree.Value) {
 		case value == nil:
 		case key == "pattern" && kind == "string":
 			pattern := r.text(value, key)
-			if _, err := regexp.Compile(pattern); err != nil {
-				r.fail(value.Line, "%v; use Go's syntax, which has no lookahead or backreferences", err)
+			if _, err := schemadoc.CompilePattern(pattern); err != nil {
+				r.fail(value.Line, "%v; write a regular expression in Go's or JavaScript's syntax", err)
 			}
 			s.Set(key, jsontree.NewString(pattern))
 		case keyword == "" || keyword != lower && keyword != upper:
@@ -214,8 +214,10 @@ func brokenRule(v, s *jsontree.Value) string {
 	if enum := s.Get("enum"); enum != nil && !slices.ContainsFunc(enum.Items, v.Equal) {
 		return "enum"
 	}
-	if pattern, err := regexp.Compile(s.Get("pattern").Str()); s.Get("pattern") != nil && err == nil && !pattern.MatchString(v.Text) {
-		return "pattern"
+	if source := s.Get("pattern"); source != nil {
+		if pattern, err := schemadoc.CompilePattern(source.Text); err == nil && !pattern.MatchString(v.Text) {
+			return "pattern"
+		}
 	}
 	size := v.Text
 	switch v.Kind {

@@ -123,6 +123,9 @@ func (r *reader) choice(n *yamldoc.Node, name string, words ...string) string {
 		return ""
 	}
 	text := r.text(n, name)
+	if slices.Contains(words, text) {
+		return text
+	}
 	if i := slices.IndexFunc(words, func(w string) bool { return naming.Fold(w) == naming.Fold(text) }); i >= 0 {
 		return words[i]
 	}
@@ -174,7 +177,7 @@ func (r *reader) duration(n *yamldoc.Node, name string) time.Duration {
 	if n == nil {
 		return 0
 	}
-	text := strings.NewReplacer("_", "", " ", "").Replace(n.Text)
+	text := strings.ReplaceAll(strings.ReplaceAll(n.Text, "_", ""), " ", "")
 	if f, err := strconv.ParseFloat(text, 64); err == nil {
 		text = strconv.FormatFloat(f, 'f', -1, 64) + "ms"
 	}

@@ -49,7 +49,7 @@ func (r *reader) httpTool(root, execution *yamldoc.Node, hints *tooltag.Hints) *
 	h.repeatable = isRepeatable(*hints)
 
 	authBlock := r.authBlock(root, execution)
-	r.claimCredentials(execution.Get("headers"), authBlock)
+	r.claimCredentials(execution, authBlock)
 	h.encodings = r.encodings(execution.Get("parameter_encoding"))
 	h.address = r.address(execution, isGet)
 	var contentType string
@@ -61,8 +61,8 @@ func (r *reader) httpTool(root, execution *yamldoc.Node, hints *tooltag.Hints) *
 	if h.auth = r.auth(authBlock); h.auth != nil && h.auth.location == "body" {
 		if h.body == nil {
 			h.body = r.body(&yamldoc.Node{Kind: yamldoc.Map}, contentType)
-		} else if h.body.json == nil && h.body.mediaType != formType {
-			r.fail(authBlock.Line, "location: body needs a JSON or form body; write the body as keys, or use location: header")
+		} else if h.body.mediaType != formType && (h.body.json == nil || h.body.json.isList()) {
+			r.fail(authBlock.Line, "location: body needs a JSON object or a form; write the body as keys, or use location: header")
 		}
 	}
 

@@ -2,6 +2,7 @@ package yamltool
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,8 +19,9 @@ type template []part
 
 // part is literal text, or an input.
 type part struct {
-	text string
-	in   *input
+	text   string
+	in     *input
+	quoted bool // the input stands inside a string of JSON or GraphQL
 }
 
 // escaper makes a value safe for the place that it goes, or refuses it.
@@ -51,7 +53,34 @@ func (r *reader) parseTemplate(text string, line int, isArgument bool) template 
 			t = append(t, part{in: r.resolve(p.Text, line)})
 		}
 	}
+	return t.markDocument()
+}
+
+// document matches the start of JSON or GraphQL, which may be written into any field, header or argument.
+var document = regexp.MustCompile(`^\s*(\[\s*)*(\{\s*"|\[\s*"|\{\s*\w+\s*[({]|\{\s*\w+\s*:\s*\w+\s*\(|(query|mutation|subscription)\s*\w*\s*[({](\s|\$|\w+\s*[(:{]))`)
+
+// markDocument calls markQuoted if t is such a document.
+func (t template) markDocument() template {
+	if len(t) > 1 && document.MatchString(t[0].text) {
+		t.markQuoted()
+	}
 	return t
+}
+
+// markQuoted finds the inputs between double quotes.
+func (t template) markQuoted() {
+	inString := false
+	for i, p := range t {
+		t[i].quoted = inString
+		for j := 0; j < len(p.text); j++ {
+			switch p.text[j] {
+			case '\\':
+				j++
+			case '"':
+				inString = !inString
+			}
+		}
+	}
 }
 
 func (r *reader) isParameter(name string) bool {
@@ -165,8 +194,13 @@ func (t template) render(v *values, escape escaper) (string, error) {
 	var b strings.Builder
 	for _, p := range t {
 		if p.in != nil && v.slots[p.in.slot] != nil {
+			text := asText(v.slots[p.in.slot])
+			if p.quoted { // GraphQL's escapes are JSON's
+				text = jsontree.Quote(text)
+				text = text[1 : len(text)-1]
+			}
 			var err error
-			if p.text, err = escape(p.in, asText(v.slots[p.in.slot])); err != nil {
+			if p.text, err = escape(p.in, text); err != nil {
 				return "", err
 			}
 		}

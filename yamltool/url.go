@@ -40,7 +40,9 @@ func (r *reader) address(execution *yamldoc.Node, isGet bool) address {
 		r.checkVisible(text, n.Line)
 		t, _, _ := r.parseTemplate(text, n.Line, false).cut("#")
 		t, query, _ := t.cut("?")
-		a.origin, a.path = r.splitOrigin(t, n.Line)
+		if text != "" { // or it is no text, and has been reported
+			a.origin, a.path = r.splitOrigin(t, n.Line)
+		}
 		a.query = r.inlinePairs(query, n.Line)
 		for _, m := range colonName.FindAllStringSubmatch(text, -1) {
 			if name := m[1] + m[2] + m[3]; r.isParameter(name) {
@@ -55,14 +57,11 @@ func (r *reader) address(execution *yamldoc.Node, isGet bool) address {
 }
 
 func (r *reader) splitOrigin(t template, line int) (origin, path template) {
-	if len(t) == 0 {
-		return nil, nil
-	}
-	scheme := httpScheme.FindString(t[0].text)
-	if scheme == "" && t[0].in == nil {
+	if len(t) == 0 || t[0].in == nil && !httpScheme.MatchString(t[0].text) {
 		r.fail(line, "the url must start with https:// or http://, or with an environment variable such as {BASE_URL}")
 		return nil, nil
 	}
+	scheme := httpScheme.FindString(t[0].text)
 	t[0].text = t[0].text[len(scheme):]
 	host, path, hasPath := t.cut("/")
 	if hasPath {
@@ -132,7 +131,7 @@ func (r *reader) inlinePairs(t template, line int) []pair {
 			}
 		}
 		if hasValue {
-			p.key, p.value = p.key+"=", value.mapLiterals(escapeLiteral)
+			p.key, p.value = p.key+"=", value.markDocument().mapLiterals(escapeLiteral)
 		}
 		if p.key != "" {
 			pairs = append(pairs, p)
@@ -192,11 +191,12 @@ func (a *address) render(v *values) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	origin, query, _ := strings.Cut(origin, "?") // a variable may bring one
 	if path != "" {
 		origin = strings.TrimSuffix(origin, "/")
 	}
 	// Matimo drops an empty value. Only a read may do so, as a lost filter would widen a write.
-	return appendQuery(origin+path, renderPairs(a.query, v, a.isGet)), nil
+	return appendQuery(appendQuery(origin+path, query), renderPairs(a.query, v, a.isGet)), nil
 }
 
 // hideUser treats the password in an address as a secret, or the user if there is none.

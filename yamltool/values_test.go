@@ -89,6 +89,28 @@ func TestAnyValueArrivesAsItself(t *testing.T) {
 	})
 }
 
+func TestValueStaysInsideAnEmbeddedString(t *testing.T) {
+	const v = `a", "b": "\`
+	const quoted = `"a\", \"b\": \"\\"`
+	s := newServer(t, nil)
+	for text, want := range map[string]string{
+		`{"text":"{v}"}`:                       `{"text":` + quoted + `}`,
+		`[{"a":"\""},"{v}"]`:                   `[{"a":"\""},` + quoted + `]`,
+		`{ user(login: "{v}") { id } }`:        `{ user(login: ` + quoted + `) { id } }`,
+		`mutation Add { add(t: "{v}") { id }}`: `mutation Add { add(t: ` + quoted + `) { id }}`,
+		`query "{v}"`:                          `query "` + v + `"`,
+		`[note] "{v}"`:                         `[note] "` + v + `"`,
+	} {
+		got := s.sent(t, s.httpTool(t, fmt.Sprintf(
+			`method: POST, url: 'https://api.test/?a=%s', query_params: {b: '%[1]s'}, headers: {X-C: '%[1]s'}, body: {d: '%[1]s'}`, text)), args{"v": v})
+		assert.Equal(t, url.Values{"a": {want}, "b": {want}}, got.URL.Query())
+		assert.Equal(t, want, got.Header.Get("X-C"))
+		assert.Equal(t, args{"d": want}, decoded(t, json.RawMessage(got.body)))
+	}
+	r := s.httpTool(t, `method: POST, url: 'https://api.test/', headers: {Content-Type: application/graphql}, body: '{ a(b: "{v}") }'`)
+	assert.Equal(t, `{ a(b: `+quoted+`) }`, s.sent(t, r, args{"v": v}).body)
+}
+
 func TestValueCannotAddHeader(t *testing.T) {
 	s := newServer(t, nil)
 	r := s.httpTool(t, `method: GET, url: 'https://api.test/', headers: {X-V: '{v}', Cookie: 'id={w}'}`)
@@ -217,6 +239,37 @@ func TestMaskingSparesOrdinaryData(t *testing.T) {
 	r := s.httpTool(t, `method: GET, url: '{BASE_URL}/{REGION}'`, "public_env: [REGION]", "auth: {type: basic, username_env: SID, password_env: PASSWORD}")
 	assert.Equal(t, json.RawMessage(reply), invoke(r, nil).Data)
 	assert.Equal(t, "/eu-west-1", s.take()[0].RequestURI)
+}
+
+func TestShortSettingIsNotMasked(t *testing.T) {
+	s := newServer(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"count":2,"pass":"hunter2"}`) })
+	s.env = map[string]string{"API_VERSION": "2", "DB_PASS": "hunter2"}
+	r := s.httpTool(t, `method: GET, url: 'https://api.test/v{API_VERSION}', headers: {X-P: '{DB_PASS}'}`)
+	assert.JSONEq(t, `{"count":2,"pass":"REDACTED"}`, invoke(r, nil).Text())
+}
+
+func TestDeclaredCredential(t *testing.T) {
+	s := newServer(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.RequestURI) })
+	const text = `parameters: {api_key: {type: string, required: true}}
+execution: {type: http, method: GET, url: 'https://api.test/', query_params: {k: '{api_key}'}}
+authentication: {type: api_key, location: query, name: k}`
+	early := load(t, s.options(), text)
+	assert.Equal(t, "mine", s.sent(t, early, args{"api_key": "mine"}).URL.Query().Get("k"))
+
+	s.env["MATIMO_api_key"] = secret
+	assert.Equal(t, secret, s.sent(t, load(t, s.options(), text), nil).URL.Query().Get("k"))
+	assert.Equal(t, "/?k=REDACTED", invoke(early, args{"api_key": "mine"}).Text())
+	assert.Equal(t, secret, s.take()[0].URL.Query().Get("k"), "a variable set after loading wins too")
+}
+
+func TestCredentialsDefaultStaysOutOfTheSchema(t *testing.T) {
+	s := newServer(t, nil)
+	s.env["apiKeyValue"] = secret
+	r := load(t, s.options(), `parameters: {token: {type: string, required: true, default: typed-in}}
+execution: {type: http, method: GET, url: 'https://api.test/', headers: {Authorization: 'Bearer {token}', K: '{apiKeyValue}'}}`)
+	assert.NotContains(t, string(r.Tools()[0].Definition().InputSchema), "typed-in")
+	got := s.sent(t, r, nil).Header
+	assert.Equal(t, []string{"Bearer typed-in", secret}, []string{got.Get("Authorization"), got.Get("K")})
 }
 
 func TestArgumentCannotOverrideSecret(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -18,8 +19,13 @@ import (
 // Mask stands in for a secret.
 const Mask = "REDACTED"
 
-// A secret shorter than this is masked only as a whole word, or a password "a" would shred every reply.
-const minEmbedded = 8
+// MinEmbedded is the length below which a secret is masked only as a whole word, or a password "a" would shred every
+// reply.
+const MinEmbedded = 8
+
+// minRun is the length from which a run of letters and digits in a secret is masked wherever it stands. Escaping leaves
+// such runs alone, so this catches the spellings that Add does not list.
+const minRun = 16
 
 // Secrets is a set of secrets. The zero value is empty.
 type Secrets struct {
@@ -32,7 +38,7 @@ func (s *Secrets) Add(secret string) {
 		return
 	}
 	s.spellings = append(s.spellings, secret)
-	if len(secret) >= minEmbedded {
+	if len(secret) >= MinEmbedded {
 		s.spellings = append(s.spellings, base64.RawStdEncoding.EncodeToString([]byte(secret)))
 	}
 	if query := url.QueryEscape(secret); query != secret {
@@ -42,6 +48,11 @@ func (s *Secrets) Add(secret string) {
 			query, lowerEscapes(query), strings.ReplaceAll(query, "+", "%20"), strings.ReplaceAll(query, "%2F", "/"), url.QueryEscape(query),
 			url.PathEscape(secret), (&url.URL{Path: secret}).EscapedPath(), html.EscapeString(secret),
 			quoted, strings.ReplaceAll(quoted, "/", `\/`))
+		for run := range strings.FieldsFuncSeq(secret, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+			if len(run) >= minRun {
+				s.spellings = append(s.spellings, run)
+			}
+		}
 	}
 	slices.SortFunc(s.spellings, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	s.spellings = slices.Compact(s.spellings)
@@ -61,7 +72,7 @@ func (s *Secrets) In(text string) bool { return s.Text(text) != text }
 // Text masks the secrets in text.
 func (s *Secrets) Text(text string) string {
 	for _, secret := range s.spellings {
-		if len(secret) >= minEmbedded {
+		if len(secret) >= MinEmbedded {
 			text = strings.ReplaceAll(text, secret, Mask)
 		} else {
 			text = maskWords(text, secret)

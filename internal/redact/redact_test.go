@@ -38,3 +38,9 @@ func TestJSONKeepsAllButTheSecret(t *testing.T) {
 		assert.JSONEq(t, string(document(redact.Mask, redact.Mask)), string(s.JSON(document(secret, url.QueryEscape(secret)))))
 	})
 }
+
+func TestUnlistedEscapesDoNotBareASecret(t *testing.T) {
+	var s redact.Secrets
+	s.Add("q7Zp0aLk3mXv91Tb+Q==")
+	assert.Equal(t, `REDACTED&#43;Q== REDACTED+Q\u003d\u003d`, s.Text(`q7Zp0aLk3mXv91Tb&#43;Q== q7Zp0aLk3mXv91Tb+Q\u003d\u003d`))
+}

@@ -147,6 +147,7 @@ func decode(data []byte) ([]*yaml.Node, error) {
 type builder struct {
 	values, textBytes int
 	faults            []Error
+	spare             []Node // nodes are allocated in blocks
 }
 
 func (b *builder) fault(line int, format string, args ...any) {
@@ -167,7 +168,12 @@ func (b *builder) build(y *yaml.Node, depth int) (*Node, error) {
 		return nil, Error{y.Line, fmt.Sprintf("values nest more than %d levels deep; flatten them, or remove an alias that refers to itself", maxDepth)}
 	}
 
-	n := &Node{Line: y.Line, Text: y.Value, Flow: y.Style&yaml.FlowStyle != 0, Anchored: y.Anchor != ""}
+	if len(b.spare) == 0 {
+		b.spare = make([]Node, 64)
+	}
+	n := &b.spare[0]
+	b.spare = b.spare[1:]
+	*n = Node{Line: y.Line, Text: y.Value, Flow: y.Style&yaml.FlowStyle != 0, Anchored: y.Anchor != ""}
 	tag := y.ShortTag()
 	if !strings.HasPrefix(tag, "!!") || tag == "!!binary" {
 		b.fault(y.Line, "the tag %s is not supported; if it is part of the text, put the value in quotes", tag)
