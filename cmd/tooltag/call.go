@@ -34,6 +34,9 @@ func (a *app) callCommand() *cobra.Command {
 		ValidArgsFunction: a.completeCall,
 		RunE:              c.run,
 	}
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return fmt.Errorf("%w; a tool's own arguments are written key=value", err)
+	})
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "approve the call without asking")
 	cmd.Flags().BoolVarP(&c.dryRun, "dry-run", "n", false, "show what would be sent, with secrets masked")
 	cmd.Flags().DurationVar(&c.timeout, "timeout", 0, "give up after this long, as in 30s")
@@ -51,7 +54,9 @@ func (c *caller) run(cmd *cobra.Command, args []string) error {
 	}
 	c.progress = newProgress(c.stderr, args[0])
 	src.dryRun, src.confirm = c.dryRun, c.confirm
-	box, err := c.open(ctx, src)
+	connecting, cancel := c.withTimeout(ctx)
+	defer cancel()
+	box, err := c.open(connecting, src)
 	if err != nil {
 		return err
 	}
@@ -111,12 +116,17 @@ func standIn(def tooltag.Definition) (*tooltag.Registry, error) {
 	}))
 }
 
-func (c *caller) dispatch(ctx context.Context, r *tooltag.Registry, call tooltag.Call) tooltag.ToolResult {
+// withTimeout bounds one step, so that the time a person takes to answer does not count.
+func (c *caller) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
 	if c.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, c.timeout)
-		defer cancel()
+		return context.WithTimeout(ctx, c.timeout)
 	}
+	return context.WithCancel(ctx)
+}
+
+func (c *caller) dispatch(ctx context.Context, r *tooltag.Registry, call tooltag.Call) tooltag.ToolResult {
+	ctx, cancel := c.withTimeout(ctx)
+	defer cancel()
 	c.progress.show()
 	defer c.progress.hide()
 	return r.Dispatch(tooltag.WithProgress(ctx, c.progress.report), call)

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
@@ -30,7 +31,7 @@ func TestMain(m *testing.M) {
 // confinedMain is main with a client that reaches only the servers that the script has started.
 func confinedMain() {
 	transport := &http.Transport{DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-		if address != os.Getenv("API") && address != os.Getenv("MCP") {
+		if address != os.Getenv("API") && address != os.Getenv("MCP") && address != os.Getenv("SSE") {
 			return nil, fmt.Errorf("%s is not a server of this test", address)
 		}
 		return new(net.Dialer).DialContext(ctx, network, address)
@@ -82,6 +83,24 @@ func api(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// sseServer speaks only the older transport, and wants a key.
+func sseServer(t *testing.T) *httptest.Server {
+	s := mcp.NewServer(&mcp.Implementation{Name: "legacy"}, nil)
+	s.AddTool(&mcp.Tool{Name: "ping", InputSchema: map[string]any{"type": "object"}}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "pong"}}}, nil
+	})
+	handler := mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return s }, nil)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("X-Key") != "k" {
+			http.Error(w, "no key", http.StatusUnauthorized)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	return server
+}
+
 func TestScripts(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the scripts use Unix commands")
@@ -91,11 +110,13 @@ func TestScripts(t *testing.T) {
 	}
 	server := httptest.NewServer(http.HandlerFunc(api))
 	t.Cleanup(server.Close)
+	legacy := sseServer(t)
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("API", server.Listener.Addr().String())
+			env.Setenv("SSE", legacy.Listener.Addr().String())
 			env.Setenv("TICKETS_URL", server.URL)
 			env.Setenv("TICKETS_TOKEN", "very-secret-token")
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
@@ -104,7 +125,7 @@ func TestScripts(t *testing.T) {
 			}
 			return os.CopyFS(filepath.Join(env.WorkDir, "samples"), os.DirFS("../../examples/yaml"))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "serving": serving},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "serving": serving, "asks-as": asksAs},
 	})
 }
 
@@ -138,6 +159,20 @@ func serving(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	}
 	ts.Fatalf("no server started: %s", ts.ReadFile(args[0]))
+}
+
+// asks-as HOST STATUS pings $MCP under that Host header, as a proxy would, and expects the status.
+func asksAs(ts *testscript.TestScript, _ bool, args []string) {
+	req, err := http.NewRequestWithContext(context.Background(), http.MethodPost, "http://"+ts.Getenv("MCP")+"/mcp",
+		strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
+	ts.Check(err)
+	req.Host, req.Header = args[0], http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	resp, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}}).Do(req)
+	ts.Check(err)
+	defer resp.Body.Close()
+	if fmt.Sprint(resp.StatusCode) != args[1] {
+		ts.Fatalf("got %s, want %s", resp.Status, args[1])
+	}
 }
 
 func TestListenAddress(t *testing.T) {

@@ -48,6 +48,8 @@ If ` + tokenVariable + ` is set, HTTP clients must send it as a bearer token. An
 				if address, err = listenAddress(address, token != ""); err != nil {
 					return err
 				}
+			} else if hosts != nil {
+				return errors.New("--allow-host needs --http")
 			}
 			calls := newShift()
 			src.serving, src.options = true, []tooltag.Option{tooltag.Use(calls.track)}

@@ -64,6 +64,9 @@ type toolbox struct {
 }
 
 func (a *app) open(ctx context.Context, src source) (*toolbox, error) {
+	if err := a.checkFlags(src); err != nil {
+		return nil, err
+	}
 	opts := []tooltag.Option{tooltag.Logger(slog.New(slog.DiscardHandler)), tooltag.MaxOutputBytes(math.MaxInt32)}
 	if src.serving {
 		opts = []tooltag.Option{tooltag.Logger(a.logger())}
@@ -85,6 +88,19 @@ func (a *app) open(ctx context.Context, src source) (*toolbox, error) {
 	}
 	box.close = func() { _ = connection.Close() } // how the server ends is no part of the outcome
 	return box, nil
+}
+
+// checkFlags refuses a flag that the source would ignore.
+func (a *app) checkFlags(src source) error {
+	switch {
+	case src.url == "" && (a.sse || a.headers != nil):
+		return errors.New("--header and --sse are for an MCP URL")
+	case src.command == nil && a.env != nil:
+		return errors.New("--env is for an MCP command after --; YAML tools read their variables from this command's own environment")
+	case src.url != "" && a.dir != "":
+		return errors.New("--dir is for YAML tools or an MCP command")
+	}
+	return nil
 }
 
 func (a *app) logger() *slog.Logger {
