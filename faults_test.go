@@ -3,6 +3,7 @@ package tooltag_test
 import (
 	"context"
 	"encoding/json"
+	"math/big"
 	"reflect"
 	"sync"
 	"testing"
@@ -71,7 +72,11 @@ type (
 	secretResult struct {
 		Token string `json:"token" param:"-"`
 	}
-	selfDecoding struct{}
+	selfDecoding  struct{}
+	twoValidators struct {
+		Filter
+		Booking
+	}
 )
 
 func (untagged) Ping(struct{})                   {}
@@ -117,6 +122,7 @@ func TestFaultsInDeclarationsLeadToTheFix(t *testing.T) {
 		"result with a channel":  {returning(make(chan int)), []string{"get's result", "JSON cannot carry chan int"}},
 		"arguments not a struct": {echo[[]string](), []string{"put it in a struct"}},
 		"self-decoding root":     {echo[selfDecoding](), []string{"decodes itself"}},
+		"two embedded Validates": {echo[twoValidators](), []string{"twoValidators.Filter", "would never run"}},
 		"bad name":               {echo[struct{}](tooltag.Prefix("crm.")), []string{`"crm.echo"`, "letters, digits"}},
 		"duplicate name":         {[]*tooltag.Tool{echo[struct{}](), echo[struct{}]()}, []string{"duplicate", "Prefix"}},
 		"cache on a write":       {echo[struct{}](tooltag.Cache(time.Minute, nil)), []string{"readonly hint"}},
@@ -199,6 +205,11 @@ func TestFaultsInTagsLeadToTheFix(t *testing.T) {
 		{withField[int], `jsonschema:"minLength=3"`, "does not fit"},
 		{withField[string], `jsonschema:"pattern=^a{1,3}$"`, "a comma inside a value"},
 		{withField[string], `jsonschema:"enum=a,b"`, "repeat enum="},
+		{withField[string], `validate:"required_if=F x Other many"`, "does not fit"},
+		{withField[*big.Int], `validate:"gt=0"`, "Validate method"},
+		{withField[[]string], `validate:"numeric"`, "put dive before"},
+		{withField[time.Time], `jsonschema:"format=date"`, "use a string"},
+		{withField[time.Duration], `jsonschema:"format=duration"`, "use a string"},
 		{withField[func()], ``, `json:"-"`},
 		{withField[map[float64]int], ``, "float64 keys"},
 		{withField[complex128], ``, "JSON cannot carry"},
@@ -212,7 +223,9 @@ func TestFaultsInTagsLeadToTheFix(t *testing.T) {
 	assert.ErrorContains(t, withField[int](`param:"string: A count"`), "int is an integer in JSON")
 	assert.ErrorContains(t, withField[float64](`param:"integer: A count"`), "correct the type word")
 	assert.ErrorContains(t, withField[[]int](`param:"string[]: Counts"`), "correct the type word")
-	assert.NoError(t, withField[[][]int](`param:"number[][]: Counts" bson:"f" db:"f"`))
+	assert.NoError(t, withField[[][]int](`param:"number[][]: Counts" bson:"f" choice:"a" choice:"b"`))
+	assert.NoError(t, withField[float64](`param:"A share" default:".5" enum:"+1,.5"`))
+	assert.ErrorContains(t, withField[int](`param:"A count" json:"other"`), `struct.Other: struct.F has the key "other" too`)
 }
 
 func TestRegisterReportsEveryFaultAtOnce(t *testing.T) {

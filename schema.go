@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -101,11 +102,12 @@ func (c *compiler) typeOf(t reflect.Type, mode shape.Mode, where string) *input 
 
 func (in *input) publish(t reflect.Type, where string) {
 	var err error
-	switch in.Shape.Resolved().Kind {
-	case shape.Struct, shape.Map:
+	switch root := in.Shape.Resolved(); {
+	case root.Kind == shape.Struct, root.Kind == shape.Map, root.Kind == shape.Custom && root.Declared.Get("type").Str() == "object":
 		in.schema, err = render.Input(in.Shape)
-	case shape.Custom:
-		err = fmt.Errorf("%s decodes itself, so its parameters cannot be listed; make it a field of a struct", t)
+	case root.Kind == shape.Custom:
+		err = fmt.Errorf("%s decodes itself, so its parameters cannot be listed; make it a field of a struct, "+
+			"or give it a JSONSchema method that describes an object", t)
 	default:
 		err = fmt.Errorf(`a tool's arguments are an object, and %s is not one; put it in a struct or, for a method, name it with arg:"name"`, t)
 	}
@@ -144,39 +146,64 @@ func (d *declaration) compileRaw() {
 	if d.base.OutputSchema != nil && !json.Valid(d.base.OutputSchema) {
 		d.faultf("the output schema is not JSON; correct it, or leave it out")
 	}
-	in, err := readSchema(d.base.InputSchema)
+	tree, err := jsontree.Parse(d.base.InputSchema)
 	if err != nil {
-		d.faultf("the input schema cannot be used: %w", err)
+		d.faultf("the input schema is not JSON: %w", err)
 		return
 	}
-	d.input = in
+	in, err := readSchema(tree)
+	if err != nil { // what is mended is published too, since providers would refuse the original
+		shape.Tidy(tree)
+		if in, err = readSchema(tree); err != nil {
+			d.faultf("the input schema cannot be used: %w", err)
+			return
+		}
+		d.base.InputSchema = tree.Append(nil)
+	}
+	d.input, in.schema = in, d.base.InputSchema
 }
 
-func readSchema(schema json.RawMessage) (*input, error) {
-	tree, err := jsontree.Parse(schema)
-	if err != nil {
-		return nil, err
-	}
+func readSchema(tree *jsontree.Value) (*input, error) {
 	doc := schemadoc.Read(tree, false)
 	reader := shape.NewSchemaReader(doc)
-	in := &input{schema: schema, doc: func() *schemadoc.Doc { return doc }}
+	in := &input{doc: func() *schemadoc.Doc { return doc }}
 	if in.Shape = reader.Shape(doc.Root); reader.Err != nil {
 		return nil, reader.Err
 	}
 	if !tree.Is(jsontree.Object) || doc.Root.Kinds&jsontree.Object == 0 {
 		return nil, errors.New(`a tool's arguments are an object; give the root "type":"object"`)
 	}
+	in.settleDefaults(doc, reader)
+	in.independent = !reader.Entangled
+	return in, reader.Err
+}
+
+// maxDefault keeps defaults that hold defaults from multiplying.
+const maxDefault = 16 << 10
+
+// settleDefaults drops the defaults that break their own schemas. An object that is a default gets the defaults of
+// its keys, as it does in a Go tool.
+func (in *input) settleDefaults(doc *schemadoc.Doc, reader *shape.SchemaReader) {
+	fits := func(p *schemadoc.Property, value []byte) bool {
+		_, err := bind.Try(reader.Shape(p.Node), value, reflect.Value{}, &bind.Options{Exact: true})
+		return err == nil
+	}
+	var containers []*schemadoc.Property
 	for _, n := range doc.Nodes {
 		for _, p := range n.Properties {
-			if p.Default == nil {
-				continue
-			}
-			if _, err := bind.Try(reader.Shape(p.Node), p.Default.Append(nil), reflect.Value{}, &bind.Options{Exact: true}); err != nil {
+			if p.Default != nil && !fits(p, p.Default.Append(nil)) {
 				p.Default = nil
 				in.badDefaults = append(in.badDefaults, strings.ReplaceAll(p.Node.Pointer, "/properties/", "/"))
+			} else if p.Default.Is(jsontree.Object | jsontree.Array) {
+				containers = append(containers, p)
 			}
 		}
 	}
-	in.independent = !reader.Entangled
-	return in, reader.Err
+	for _, p := range slices.Backward(containers) { // the inner ones first
+		if whole := p.Default.Clone(); (&schemadoc.Doc{Root: p.Node}).Complete(whole, true) {
+			if text := whole.Append(nil); len(text) <= maxDefault && fits(p, text) {
+				p.Default = whole
+			}
+		}
+	}
 }

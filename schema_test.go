@@ -290,3 +290,93 @@ func TestACycleThroughANullable(t *testing.T) {
 	got := tooltest.Args[struct{ First tooltag.Nullable[*Link] }](t, `{"First":{"next":{"next":null}}}`)
 	assert.True(t, got.First.Value.Next.Value.Next.Null)
 }
+
+type (
+	Filter struct {
+		Query string `json:"query,omitempty"`
+	}
+	Slug string
+	// Window decodes itself, to fill in a default.
+	Window struct {
+		Days int `json:"days" validate:"max=30"`
+	}
+	Profile struct {
+		Name  string `json:"name"`
+		Admin bool   `json:"admin"`
+	}
+	Reflected struct {
+		Name string `json:"name"`
+	}
+)
+
+func (f Filter) Validate() error {
+	if f.Query == "*" {
+		return errors.New("is too wide")
+	}
+	return nil
+}
+
+func (s Slug) Validate() error { return Filter{string(s)}.Validate() }
+
+func (w *Window) UnmarshalJSON(data []byte) error {
+	type plain Window
+	w.Days = 7
+	return json.Unmarshal(data, (*plain)(w))
+}
+
+func (Window) JSONSchema() *jsonschema.Schema { return &jsonschema.Schema{Type: "object"} }
+
+func (Profile) JSONSchema() *jsonschema.Schema {
+	properties := jsonschema.NewProperties()
+	properties.Set("name", &jsonschema.Schema{Type: "string"})
+	return &jsonschema.Schema{Type: "object", Properties: properties}
+}
+
+func (Reflected) JSONSchema() *jsonschema.Schema {
+	type plain Reflected
+	return jsonschema.Reflect(plain{})
+}
+
+func TestChecksReachEveryPlaceOfAType(t *testing.T) {
+	registry := registered(t, echo[struct {
+		*Filter
+		Paging     `jsonschema:"-"`
+		BySlug     map[Slug]int             `json:"bySlug,omitempty"`
+		ByPriority map[Priority]int         `json:"byPriority,omitempty"`
+		Priorities []Priority               `json:"priorities,omitempty"`
+		Window     *Window                  `json:"window"`
+		Note       tooltag.Nullable[string] `json:"note" validate:"required_with=Window"`
+	}]())
+	for _, args := range []string{`{}`, `{"bySlug":{"a":1},"byPriority":{"2":1},"priorities":[1],"window":{},"note":null}`} {
+		assert.NoError(t, registry.Invoke(t.Context(), "echo", args).Err(), args)
+	}
+	assert.Equal(t, map[string]string{"": "is too wide"}, issues(t, registry, `{"query":"*"}`))
+	assert.Contains(t, issues(t, registry, `{"limit":1}`)["/limit"], "unknown key")
+	assert.Equal(t, map[string]string{
+		"/bySlug/*":     "as a key, is too wide",
+		"/byPriority/3": "as a key, expected one of 1, 2, got 3",
+		"/priorities/0": "expected one of 1, 2, got 3",
+		"/window":       `must pass the rules of its parts: "days" (max=30)`,
+		"/note":         `needs a value when "window" is given (required_with)`,
+	}, issues(t, registry, `{"bySlug":{"*":1},"byPriority":{"3":1},"priorities":[3],"window":{"days":31}}`))
+}
+
+func TestHooksAtTheRoot(t *testing.T) {
+	assert.Equal(t, Window{Days: 7}, tooltest.Args[Window](t, `{}`))
+	assert.Contains(t, issues(t, registered(t, echo[Profile]()), `{"name":"Ada","admin":true}`)["/admin"], "unknown key")
+	assert.JSONEq(t, `{"type":"object","properties":{"name":{"type":"string"}},"required":["name"],"additionalProperties":false}`,
+		string(echo[Reflected]().Definition().InputSchema))
+}
+
+func TestSlipsInAForeignSchemaAreMended(t *testing.T) {
+	tool := tooltag.Raw(tooltag.Definition{Name: "raw", InputSchema: json.RawMessage(`{"type":"object","properties":{
+		"id":{"type":"string","required":true,"enum":null},
+		"extra":{"type":"object","required":false,"properties":[]},
+		"page":{"type":"object","default":{},"properties":{"size":{"default":10}}}}}`),
+	}, func(_ context.Context, call tooltag.Call) (any, error) { return call.Arguments, nil })
+	registry := registered(t, tool)
+	assert.JSONEq(t, `{"type":"object","required":["id"],"properties":{"id":{"type":"string"},"extra":{"type":"object","properties":{}},
+		"page":{"type":"object","default":{},"properties":{"size":{"default":10}}}}}`, string(tool.Definition().InputSchema))
+	assert.Contains(t, issues(t, registry, `{}`), "/id")
+	assert.JSONEq(t, `{"id":"a","page":{"size":10}}`, registry.Invoke(t.Context(), "raw", `{"id":"a"}`).Text())
+}

@@ -31,7 +31,7 @@ func (b *binder) judge(s *shape.Shape, v reflect.Value, first int) {
 		}
 	}
 	if s.Validates {
-		if err := v.Addr().Interface().(interface{ Validate() error }).Validate(); err != nil {
+		if err := s.Validate(v); err != nil {
 			b.reject(err, "")
 		}
 	}

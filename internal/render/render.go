@@ -35,6 +35,7 @@ func Output(s *shape.Shape) json.RawMessage {
 func Input(s *shape.Shape) (json.RawMessage, error) {
 	r := renderer{input: true, defs: jsontree.NewObject(), declared: map[*jsontree.Value]*shape.Shape{}}
 	schema := r.document(s)
+	inlineRoot(schema)
 	if schema.Get("type") == nil {
 		schema.Set("type", str("object"))
 	}
@@ -53,6 +54,26 @@ func Input(s *shape.Shape) (json.RawMessage, error) {
 	return schema.Append(nil), r.err
 }
 
+// inlineRoot replaces a hook's reference at the root, as invopop's reflector writes one, with its target.
+func inlineRoot(schema *jsontree.Value) {
+	ref := schema.Get("$ref").Str()
+	name, local := strings.CutPrefix(ref, "#/$defs/")
+	target := schema.Get("$defs").Get(name).Clone()
+	clashes := func(m jsontree.Member) bool { return m.Key != "description" && schema.Get(m.Key) != nil }
+	if !local || !target.Is(jsontree.Object) || slices.ContainsFunc(target.Members, clashes) {
+		return
+	}
+	if schema.Delete("$ref"); schema.Get("description") != nil {
+		target.Delete("description")
+	}
+	schema.Members = append(target.Members, schema.Members...)
+	if defs := schema.Get("$defs"); !strings.Contains(schema.String(), ref) {
+		if defs.Delete(name); len(defs.Members) == 0 {
+			schema.Delete("$defs")
+		}
+	}
+}
+
 // followHook makes a struct's fields required and defaulted as the schema that its hook gave says.
 func followHook(s *shape.Shape, n *schemadoc.Node) {
 	if s.Declared == nil && s.Extend == nil {
@@ -61,8 +82,14 @@ func followHook(s *shape.Shape, n *schemadoc.Node) {
 	if s.Kind == shape.Any || s.Kind == shape.Custom {
 		s.JSON, s.Whole = n.Kinds, n.Whole
 	}
+	// A field that the hook leaves out of a plain list of properties is not the model's to set.
+	complete := len(n.Properties) > 0 && len(n.All)+len(n.Choices) == 0
 	for _, f := range s.Fields {
 		p := n.Property(f.Name)
+		if complete && n.Member(f.Name) == nil {
+			f.Hidden = true
+			delete(s.ByName, f.Name)
+		}
 		if f.Required = p != nil && p.Required; p != nil && p.Default != nil && f.Default == nil {
 			f.Default = p.Default.Append(nil)
 		}

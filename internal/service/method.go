@@ -91,7 +91,7 @@ func (f *finder) method(name string, m tag.Set) {
 		return
 	case d.Plain:
 		tags := "json:" + strconv.Quote(m["arg"])
-		for _, key := range shape.FieldTags()[1:] {
+		for _, key := range tag.FieldKeys()[1:] {
 			if m.Has(key) {
 				tags += " " + key + ":" + strconv.Quote(m[key])
 			}

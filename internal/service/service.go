@@ -79,11 +79,6 @@ func indirect(t reflect.Type) reflect.Type {
 	return t
 }
 
-// toolKeys returns the keys that only a tool's own tag may have.
-func toolKeys() []string {
-	return []string{"tool", "name", "version", "category", "title", "returns", "hints", "timeout", "method", "arg"}
-}
-
 // markers returns the tool tags on a struct's own blank fields.
 func (f *finder) markers(t reflect.Type) []tag.Set {
 	if t.Kind() != reflect.Struct {
@@ -100,7 +95,7 @@ func (f *finder) markers(t reflect.Type) []tag.Set {
 		}
 		tags, err := tag.Parse(field.Tag)
 		if err == nil {
-			err = tags.Misspelt(append(toolKeys(), shape.FieldTags()...)...)
+			err = tags.Misspelt(tag.Keys()...)
 		}
 		switch {
 		case err != nil:
@@ -122,7 +117,7 @@ func (f *finder) checkPlacement(where string, tags tag.Set) {
 	if tags.Has("arg") && !tags.Has("method") {
 		f.faultf(where, "arg names the plain parameter of a method; add the method tag, on the service")
 	}
-	for _, key := range shape.FieldTags() {
+	for _, key := range tag.FieldKeys() {
 		if tags.Has(key) && (key == "json" || key != "param" && !tags.Has("arg")) {
 			f.faultf(where, "the %s tag has no effect here; move it to the field that it describes, or name a plain parameter with arg", key)
 		}

@@ -9,11 +9,6 @@ import (
 	"github.com/tooltag/tooltag/internal/tag"
 )
 
-// FieldTags returns the tag keys that describe a field.
-func FieldTags() []string {
-	return []string{"json", "param", "default", "enum", "pattern", "validate", "jsonschema", "jsonschema_description"}
-}
-
 // candidate is a struct field that may become a key, if no other hides it.
 type candidate struct {
 	name, where string
@@ -25,14 +20,21 @@ type candidate struct {
 	indirect    bool // it is reached through an embedded pointer
 }
 
+// hidden reports whether a tag keeps the field from the model.
+func (c candidate) hidden() bool { return c.tags["param"] == "-" || c.tags["jsonschema"] == "-" }
+
+func (c candidate) parent() []int { return c.index[:len(c.index)-1] }
+
 // fields fills a Struct with the keys that encoding/json would give it.
 func (w *walker) fields(s *Shape, paramsOnly bool) {
 	outer := w.where
 	defer func() { w.where = outer }()
 	c := collector{walker: w, paramsOnly: paramsOnly, shape: s}
 	c.collect(s.Type, nil, false, outer)
-	visible := dominant(c.found)
-	for _, found := range visible {
+	if w.where = outer; w.mode != Output {
+		w.embeddedValidators(s, c.embedded)
+	}
+	for _, found := range dominant(c.found) {
 		w.where = found.where
 		w.field(s, found)
 	}
@@ -44,6 +46,7 @@ type collector struct {
 	shape      *Shape
 	embedding  []reflect.Type
 	found      []candidate
+	embedded   []candidate // the structs that brought some of found, outermost first
 }
 
 func (c *collector) collect(t reflect.Type, index []int, indirect bool, outer string) {
@@ -75,7 +78,7 @@ func (c *collector) readTags(f reflect.StructField, found *candidate) bool {
 		found.json, err = tag.ParseJSON(found.tags["json"], f.Anonymous)
 	}
 	if err == nil && f.Name != "_" && c.mode != Output {
-		err = found.tags.Misspelt(FieldTags()...)
+		err = found.tags.Misspelt(tag.FieldKeys()...)
 	}
 	if err != nil {
 		c.faultf("%v", err)
@@ -98,18 +101,27 @@ func (c *collector) place(f reflect.StructField, found candidate) {
 	switch {
 	case found.tags["param"] == "-" && c.mode == Output && (f.IsExported() || embedded):
 		c.faultf(`param:"-" keeps the field from the model, but a result would show it; hide it with json:"-", or return another type`)
-	case embedded && found.json.Name == "" && found.tags["param"] != "-":
-		before := len(c.found)
-		c.collect(inner, found.index, found.indirect || inner != f.Type, found.where)
-		if c.where = found.where; inner != f.Type && !f.IsExported() && len(c.found) > before && c.mode != Output {
+	case embedded && found.json.Name == "" && (!found.hidden() || c.mode == Output):
+		before, place := len(c.found), len(c.embedded)
+		if c.collect(inner, found.index, found.indirect || inner != f.Type, found.where); len(c.found) == before {
+			return
+		}
+		c.embedded = slices.Insert(c.embedded, place, found)
+		if c.where = found.where; inner != f.Type && !f.IsExported() && c.mode != Output {
 			c.faultf("an embedded pointer to an unexported struct cannot be filled; embed it by value")
 		}
 	case !f.IsExported() && (!embedded || c.mode != Output):
-		if c.mode != Output && found.tags["param"] != "-" && (found.tags.Has("param") || found.json.Name != "" && !c.paramsOnly) {
+		if c.mode != Output && !found.hidden() && (found.tags.Has("param") || found.json.Name != "" && !c.paramsOnly) {
 			c.faultf("the field is not exported, so no argument can reach it; start its name with a capital")
 		}
 	case !c.paramsOnly || found.tags.Has("param"):
 		found.name = cmp.Or(found.json.Name, f.Name)
+		twin := slices.IndexFunc(c.found, func(other candidate) bool {
+			return other.json.Name == found.json.Name && other.name == found.name && slices.Equal(other.parent(), found.parent())
+		})
+		if twin >= 0 && c.mode != Output {
+			c.faultf("%s has the key %q too, so no argument would reach either; rename one", c.found[twin].where, found.name)
+		}
 		c.found = append(c.found, found)
 	}
 }
@@ -133,7 +145,7 @@ func dominant(found []candidate) []candidate {
 
 func (w *walker) field(parent *Shape, c candidate) {
 	f := &Field{Name: c.name, Where: c.where, Index: c.index}
-	f.Hidden = c.tags["param"] == "-" || c.tags["jsonschema"] == "-"
+	f.Hidden = c.hidden()
 	if f.Hidden && (w.mode == Output || !c.tags.Has("default")) {
 		w.Special = true
 		return

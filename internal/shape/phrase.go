@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"reflect"
 	"regexp"
 	"strconv"
@@ -65,20 +66,24 @@ func phraseOne(r tag.Rule, s *Shape, keys map[string]string) string {
 		return relation(strings.TrimSuffix(strings.TrimSuffix(r.Name, "field"), "cs"), s) + keys[r.Text()]
 	case s.Kind == Time && isLimit(r.Name):
 		return relation(r.Name, s) + "now"
-	case s.Kind == Duration && relation(r.Name, s) != "", r.Name == "ne" && s.Kind != List && s.Kind != Map:
+	case s.Kind == Duration && relation(r.Name, s) != "", (r.Name == "ne" || r.Name == "eq") && s.Kind == String:
 		return relation(r.Name, s) + strconv.Quote(r.Text())
+	case relation(r.Name, s) != "":
+		return phraseLimit(r, s)
+	case forms[r.Name] != "":
+		return "must be " + forms[r.Name]
 	}
 	switch text := strconv.Quote(r.Text()); r.Name {
-	case "email":
-		return "must be an email address"
-	case "url", "uri":
-		return "must be a URL with a scheme"
-	case "http_url":
-		return "must be an http or https URL"
-	case "uuid":
-		return "must be a UUID"
-	case "e164":
-		return `must be a phone number such as "+14155550123"`
+	case "oneof", "oneofci":
+		return "must be one of " + quoteAll(r.Words())
+	case "noneof", "noneofci":
+		return "must be none of " + quoteAll(r.Words())
+	case "isdefault":
+		return "must be zero or empty"
+	case "unique":
+		return phraseUnique(r, s, keys)
+	case "postcode_iso3166_alpha2_field":
+		return "must be a postcode of the country in " + keys[r.Text()]
 	case "datetime":
 		return "must be a date or time written like " + strconv.Quote(time.Date(2027, 3, 24, 16, 30, 0, 0, time.UTC).Format(r.Text()))
 	case "startswith":
@@ -89,8 +94,62 @@ func phraseOne(r tag.Rule, s *Shape, keys map[string]string) string {
 		return "must contain " + text
 	case "excludes":
 		return "must not contain " + text
+	case "containsany":
+		return "must contain one of the characters " + text
+	case "excludesall":
+		return "must contain none of the characters " + text
 	}
 	return ""
+}
+
+// forms says what passes the common rules whose names alone would leave a model guessing.
+var forms = map[string]string{
+	"email": "an email address", "url": "a URL with a scheme", "uri": "a URL with a scheme", "http_url": "an http or https URL",
+	"uuid": "a UUID", "e164": `a phone number such as "+14155550123"`, "fqdn": `a domain name such as "example.com"`,
+	"alpha": "ASCII letters only", "alphanum": "ASCII letters and digits only", "number": "digits only", "numeric": "a decimal number",
+	"latitude": "from -90 to 90", "longitude": "from -180 to 180", "port": "from 1 to 65535",
+	"hexcolor": `a colour such as "#1a2b3c"`, "semver": `a version such as "1.2.3"`, "timezone": `a time zone such as "Europe/Oslo"`,
+	"iso3166_1_alpha2": `a country code such as "NO"`, "iso3166_1_alpha3": `a country code such as "NOR"`,
+	"iso4217": `a currency code such as "EUR"`, "bcp47_language_tag": `a language tag such as "en-GB"`,
+}
+
+func quoteAll(words []string) string {
+	for i, word := range words {
+		words[i] = strconv.Quote(word)
+	}
+	return strings.Join(words, ", ")
+}
+
+// phraseLimit words a limit that no keyword holds. On all but a number, validator means the length.
+func phraseLimit(r tag.Rule, s *Shape) string {
+	unit := "items"
+	switch kind := s.Type.Kind(); {
+	case kind <= reflect.Float64:
+		return relation(r.Name, s) + r.Text()
+	case kind == reflect.String && !isLimit(r.Name):
+		return ""
+	case kind == reflect.String:
+		unit = "characters"
+	case s.Kind == Bytes:
+		unit = "bytes"
+	}
+	return "the number of " + unit + " " + relation(r.Name, &Shape{Type: reflect.TypeFor[int]()}) + r.Text()
+}
+
+func phraseUnique(r tag.Rule, s *Shape, keys map[string]string) string {
+	switch {
+	case keys[r.Text()] != "":
+		return "must differ from " + keys[r.Text()]
+	case r.Param == "" || s.Kind != List:
+		return "must not repeat a value"
+	}
+	item := s.Elem.Core().Type
+	if item.Kind() != reflect.Struct {
+		return ""
+	}
+	f, _ := item.FieldByName(r.Param)
+	json, _ := tag.ParseJSON(f.Tag.Get("json"), false)
+	return "must not have two items with the same " + strconv.Quote(cmp.Or(json.Name, r.Param))
 }
 
 func relation(name string, s *Shape) string {

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-playground/validator/v10"
-
 	"github.com/tooltag/tooltag/internal/tag"
 )
 
@@ -17,7 +15,7 @@ import (
 type Rule struct {
 	Tests     []Test
 	Message   string
-	Validator *validator.Validate
+	Validator Checker
 	// WhenAbsent marks a required_* rule, the only kind that judges a field that was not sent.
 	WhenAbsent bool
 }
@@ -65,6 +63,9 @@ func (w *walker) delegate(at site, alternatives []tag.Rule) {
 		}
 	}
 	if !cross {
+		if at.at.Kind != Pointer && slices.ContainsFunc(alternatives, func(r tag.Rule) bool { return r.Name == "isdefault" || r.Name == "required" }) {
+			rule.Validator = byValue{w.validator}
+		}
 		rule.Message = phrase(alternatives, core, nil)
 		core.Rules = append(core.Rules, rule)
 		if len(alternatives) > 1 || !publishRule(core, alternatives[0]) {
@@ -149,25 +150,31 @@ func (w *walker) probe(test *Test, r tag.Rule, s *Shape) {
 }
 
 func advice(s *Shape) string {
-	if s.Kind == List || s.Kind == Map {
+	switch s.Kind {
+	case List, Map:
 		return "put dive before a rule that is meant for the items"
+	case Struct, Custom, Text, Number:
+		return "check it in a Validate method, or with tooltag.Rule"
 	}
 	return "remove it, or change the type"
 }
 
 // fits catches the rules for strings that, on another type, would refuse or pass every value without a panic.
 func fits(name string, s *Shape) bool {
-	switch {
+	switch kind := s.Type.Kind(); {
 	case s.Kind == Any || s.Kind == Number && isLimit(name): // validator would count a json.Number's characters
 		return false
-	case s.Type.Kind() == reflect.String, isLimit(name):
+	case kind == reflect.String, isLimit(name):
 		return true
 	case strings.HasPrefix(name, "uuid") || name == "ulid":
 		return implements[fmt.Stringer](s.Type)
+	case name == "boolean":
+		return kind == reflect.Bool
+	case strings.Contains(name, "numeric"), strings.HasSuffix(name, "country_code"), name == "number":
+		return kind >= reflect.Int && kind <= reflect.Float64
 	}
-	return strings.Contains(name, "numeric") || strings.HasSuffix(name, "country_code") || slices.Contains([]string{
-		"eq", "ne", "oneof", "noneof", "unique", "isdefault", "required", "boolean", "number", "latitude", "longitude", "port",
-		"luhn_checksum", "json", "validateFn",
+	return slices.Contains([]string{
+		"eq", "ne", "oneof", "noneof", "unique", "isdefault", "required", "latitude", "longitude", "port", "luhn_checksum", "json", "validateFn",
 	}, name)
 }
 
@@ -179,9 +186,10 @@ func (w *walker) link(at site, test *Test, r tag.Rule, keys map[string]string) {
 		w.faultf("%s must name a field, as in gtfield=Start, required_with=Email or required_if=Kind card", r)
 		return
 	}
-	own := at.at.Core()
+	own, trials := at.at.Core(), []string{test.Tag}
 	for i, name := range names {
-		if pairs && i%2 == 1 {
+		if pairs && i%2 == 1 { // validator stops at the first pair that settles the matter, so each is tried alone
+			trials = append(trials, r.Name+"="+names[i-1]+" '"+strings.NewReplacer(",", "0x2C", "|", "0x7C").Replace(name)+"'")
 			continue
 		}
 		sibling, index, other, key := at.find(name)
@@ -193,6 +201,9 @@ func (w *walker) link(at site, test *Test, r tag.Rule, keys map[string]string) {
 		if pairs && other.Kind == Nullable {
 			w.faultf("%s cannot compare the Nullable field %s; check it in a Validate method", r, name)
 		}
+		if r.Name == "unique" {
+			w.checkComparable(r, own, other.Core())
+		}
 		if isComparison(r.Name) {
 			test.Tag, test.Operand, test.Sibling = r.Name, index, sibling
 			w.checkComparable(r, own, other.Core())
@@ -201,7 +212,9 @@ func (w *walker) link(at site, test *Test, r tag.Rule, keys map[string]string) {
 	}
 	test.Owner = true
 	message := try(func() {
-		_ = w.validator.VarWithValue(sample(own.Type, 0).Interface(), sample(at.candidate.owner, 0).Interface(), test.Tag)
+		for _, trial := range trials {
+			_ = w.validator.VarWithValue(sample(own.Type, 0).Interface(), sample(at.candidate.owner, 0).Interface(), trial)
+		}
 	})
 	if message != "" {
 		w.faultf("the rule %s is unknown, or does not fit the fields that it names: %s", r, message)
@@ -210,12 +223,12 @@ func (w *walker) link(at site, test *Test, r tag.Rule, keys map[string]string) {
 
 func (w *walker) checkComparable(r tag.Rule, own, other *Shape) {
 	kind := own.Type.Kind()
-	ordered := own.Kind == Time || kind == reflect.String || kind >= reflect.Int && kind <= reflect.Float64
+	ordered := own.Kind == Time || kind == reflect.String && own.Kind != Number || kind >= reflect.Int && kind <= reflect.Float64
 	switch {
 	case kind != other.Type.Kind() || (own.Kind == Time) != (other.Kind == Time):
 		w.faultf("%s compares %s with %s, which never passes; give both fields one type", r, own.Type, other.Type)
 	case strings.HasPrefix(r.Name, "field") && kind != reflect.String,
-		!ordered && (r.Name[:2] != "eq" && r.Name[:2] != "ne" || kind == reflect.Struct || kind == reflect.Interface):
+		!ordered && (r.Name[:2] != "eq" && r.Name[:2] != "ne" && r.Name != "unique" || kind == reflect.Struct || kind == reflect.Interface):
 		w.faultf("the rule %s does not fit %s; check it in a Validate method", r, own.Type)
 	}
 }

@@ -61,7 +61,9 @@ func (w *walker) schemaTag(parent *Shape, f *Field, c candidate, p *presence) {
 			w.faultf(`%q in the jsonschema tag is no keyword; correct it, write a comma inside a value as \\, and repeat enum= for each value`, token)
 		}
 	}
-	tokens = slices.DeleteFunc(tokens, func(token string) bool { return strings.HasPrefix(token, "description=") || !schemaKeyword.MatchString(token) })
+	tokens = slices.DeleteFunc(tokens, func(token string) bool {
+		return strings.HasPrefix(token, "description=") || !schemaKeyword.MatchString(token)
+	})
 	if len(tokens) == 0 || f.Hidden {
 		return
 	}
@@ -127,6 +129,8 @@ func (w *walker) adopt(s *Shape, property *jsontree.Value) {
 			w.adopt(s.Elem.Core(), m.Value)
 		case m.Key == "$anchor":
 			s.Keywords, s.Asserts = append(s.Keywords, m), true // so that the validator library judges it
+		case m.Key == "format" && (s.Kind == Duration || s.Kind == Time && m.Value.Text != "date-time"):
+			w.faultf("jsonschema says format=%s, but the field is %s; remove it, or use a string", m.Value.Text, s.Want())
 		case m.Key == "enum":
 			w.enum(s, m.Value.Items)
 		case m.Key == "pattern":

@@ -58,6 +58,8 @@ type Shape struct {
 	Implied bool           // a Struct that is closed only by implication
 	Def     *Def
 
+	promoters [][]int // embedded pointers that have a Validate method
+
 	Constraints
 	Annotations
 }

@@ -3,6 +3,7 @@ package shape
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"reflect"
 	"regexp"
 	"slices"
@@ -136,6 +137,12 @@ func literal(s *Shape, text string) *jsontree.Value {
 	}
 	if v, err := jsontree.Parse([]byte(text)); err == nil {
 		return v
+	}
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil && core.JSON&jsontree.String == 0 { // as Go spells it: +5, .5
+		return jsontree.NewNumber(strconv.FormatInt(n, 10))
+	}
+	if f, err := strconv.ParseFloat(text, 64); err == nil && core.Kind == Float && !math.IsInf(f, 0) && !math.IsNaN(f) {
+		return jsontree.NewNumber(strconv.FormatFloat(f, 'g', -1, 64))
 	}
 	return jsontree.NewString(text)
 }

@@ -38,8 +38,8 @@ func (w *walker) validateTag(parent *Shape, f *Field, c candidate, p *presence) 
 				if at, dives = core.Elem, dives+1; core.Kind == Map && i+1 < len(rules) && rules[i+1][0].Name == "keys" {
 					at, values = core.Key, core.Elem
 				}
-			} else if core.Kind != Ref || i != len(rules)-1 {
-				w.faultf("dive fits only a list or a map, and the field is %s; remove it", core.Want())
+			} else {
+				w.diveBlind(core, rules[i:])
 				return
 			}
 		case (name == "keys" || name == "endkeys") && values == nil:
@@ -48,6 +48,29 @@ func (w *walker) validateTag(parent *Shape, f *Field, c candidate, p *presence) 
 		case name == "endkeys":
 			at, values = values, nil
 		}
+	}
+}
+
+// diveBlind applies the rules from a dive on to a value whose items have no shape of their own here: one that
+// decodes itself, bytes, or a list that contains itself.
+func (w *walker) diveBlind(s *Shape, rules [][]tag.Rule) {
+	if kind := s.Type.Kind(); kind != reflect.Slice && kind != reflect.Array && kind != reflect.Map {
+		w.faultf("dive fits only a list or a map, and the field is %s; remove it", s.Want())
+		return
+	}
+	var texts []string
+	for _, alternatives := range rules {
+		var options []string
+		for _, r := range alternatives {
+			if options = append(options, r.String()); refersToFields(r, s) || r.Name == "keys" && s.Type.Kind() != reflect.Map {
+				w.faultf("%s cannot reach the items of %s; check it in a Validate method", r, s.Type)
+				return
+			}
+		}
+		texts = append(texts, strings.Join(options, "|"))
+	}
+	if len(texts) > 1 {
+		w.handOver(s, w.validator, strings.Join(texts, ","), "each item must pass the rules "+strings.Join(texts[1:], ","))
 	}
 }
 
@@ -76,7 +99,7 @@ func requireNonZero(s *Shape) {
 		s.note("must not be null")
 	case Bool:
 		s.limitEnum([]*jsontree.Value{jsontree.NewBool(true)})
-	case Int, Uint, Float, Time, Duration, Quoted, Text, Custom:
+	case Int, Uint, Float, Time, Duration, Quoted, Text, Custom, List:
 		if kind := s.Type.Kind(); s.Kind == Time || kind != reflect.Struct && kind != reflect.Slice && kind != reflect.Map {
 			s.NonZero = true
 		}

@@ -45,7 +45,7 @@ const maxShapes = 200_000
 type walker struct {
 	Walked
 	mode      Mode
-	validator *validator.Validate
+	validator Checker
 	where     string // the field being walked
 	open      map[reflect.Type]*Def
 	recursive map[reflect.Type]*Def
@@ -54,16 +54,9 @@ type walker struct {
 	deferred  []func() // checks that need every Def complete
 }
 
-// NewValidator returns the validator that Walk needs. It is told to read no tag, since the binder descends itself.
-func NewValidator() *validator.Validate {
-	v := validator.New()
-	v.SetTagName("-")
-	return v
-}
-
 // Walk describes t. Faults that belong to no field, and those of fields that have no named struct, open with where.
 func Walk(t reflect.Type, mode Mode, where string, v *validator.Validate) Walked {
-	w := walker{mode: mode, validator: v, where: where, open: map[reflect.Type]*Def{}, recursive: map[reflect.Type]*Def{}, names: map[string]bool{}}
+	w := walker{mode: mode, validator: asField{v}, where: where, open: map[reflect.Type]*Def{}, recursive: map[reflect.Type]*Def{}, names: map[string]bool{}}
 	if mode == StructTool {
 		w.Shape = newShape(Struct, jsontree.Object, t)
 		w.mode = Input
@@ -136,7 +129,9 @@ func (w *walker) describe(t reflect.Type) *Shape {
 		s = w.byKind(t)
 	}
 	if w.mode != Output {
-		w.methods(s)
+		if w.methods(s); t.Kind() == reflect.Struct && s.Kind != Struct {
+			w.ownRules(s)
+		}
 	}
 	w.Special = w.Special || s.Kind == Any || s.Kind == Custom
 	return s
@@ -192,13 +187,20 @@ func (w *walker) byWireForm(t reflect.Type) *Shape {
 	case w.isCustom(t):
 		s.Kind, s.JSON = Custom, schemadoc.AnyKind
 	case w.isText(t):
-	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8 && !w.isText(t.Elem()) && !w.isCustom(t.Elem()):
+	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8 && w.isPlainByte(t.Elem()):
 		s.Kind = Bytes
 		s.publish("contentEncoding", "base64")
 	default:
 		return nil
 	}
 	return s
+}
+
+// isPlainByte reports whether a list of t is base64. One whose items have checks of their own is read as an array,
+// which encoding/json takes too.
+func (w *walker) isPlainByte(t reflect.Type) bool {
+	_, listed := reflect.PointerTo(t).MethodByName("EnumValues")
+	return !w.isText(t) && !w.isCustom(t) && (w.mode == Output || !listed && !implements[selfValidator](t))
 }
 
 // publish shows a keyword whose enforcement lies elsewhere.
@@ -267,15 +269,11 @@ func (w *walker) key(t reflect.Type) *Shape {
 	case t == reflect.TypeFor[time.Time]() || t == reflect.TypeFor[time.Duration]():
 		return w.byWireForm(t)
 	case w.isText(t):
-		return newShape(Text, jsontree.String, t)
+		return w.checked(newShape(Text, jsontree.String, t))
 	case kind == reflect.String:
-		s := w.byKind(t)
-		if w.mode != Output {
-			w.enumValues(s)
-		}
-		return s
+		return w.checked(w.byKind(t))
 	case kind >= reflect.Int && kind <= reflect.Uintptr:
-		return w.quoted(w.byKind(t))
+		return w.quoted(w.checked(w.byKind(t)))
 	}
 	w.faultf("JSON cannot carry a map with %s keys; use strings, integers or a text marshaler", t)
 	return newShape(String, jsontree.String, t)
@@ -301,6 +299,9 @@ func (w *walker) quoted(inner *Shape) *Shape {
 	if s.Elem = inner; w.mode != Output {
 		s.Pattern = pattern
 	}
+	if inner.Enum != nil {
+		s.note("must hold %s", inner.Want())
+	}
 	return s
 }
 
@@ -309,9 +310,8 @@ func (w *walker) methods(s *Shape) {
 	if s.Type.Kind() == reflect.Interface {
 		return
 	}
+	w.checked(s)
 	zero := reflect.New(s.Type).Interface()
-	_, s.Validates = zero.(interface{ Validate() error })
-	w.enumValues(s)
 	if hook, ok := zero.(interface{ JSONSchema() *jsonschema.Schema }); ok {
 		declared, err := FromInvopop(hook.JSONSchema())
 		if err != nil {
@@ -321,6 +321,15 @@ func (w *walker) methods(s *Shape) {
 	} else if hook, ok := zero.(interface{ JSONSchemaExtend(*jsonschema.Schema) }); ok {
 		s.Extend = hook.JSONSchemaExtend
 	}
+}
+
+// checked takes in an input type's EnumValues and Validate methods, and returns s.
+func (w *walker) checked(s *Shape) *Shape {
+	if w.mode != Output {
+		s.Validates = implements[selfValidator](s.Type)
+		w.enumValues(s)
+	}
+	return s
 }
 
 func (w *walker) enumValues(s *Shape) {

@@ -11,6 +11,16 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
+// FieldKeys returns the keys that describe a field.
+func FieldKeys() []string {
+	return []string{"json", "param", "default", "enum", "pattern", "validate", "jsonschema", "jsonschema_description"}
+}
+
+// Keys returns every key that tooltag reads: those of a tool's own tag, and then FieldKeys.
+func Keys() []string {
+	return append([]string{"tool", "name", "version", "category", "title", "returns", "hints", "timeout", "method", "arg"}, FieldKeys()...)
+}
+
 // Set is the keys of one struct tag, with their values.
 type Set map[string]string
 
@@ -35,7 +45,7 @@ func Parse(raw reflect.StructTag) (Set, error) {
 		if err != nil {
 			return set, fmt.Errorf(`the %s tag does not parse; close its quotes, and inside them write a backslash as \\ and a quote as \"`, key)
 		}
-		if set.Has(key) {
+		if set.Has(key) && slices.Contains(Keys(), key) { // other libraries repeat theirs on purpose
 			return set, fmt.Errorf("the %s tag stands twice; merge the two", key)
 		}
 		set[key], _ = strconv.Unquote(quoted)

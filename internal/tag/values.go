@@ -3,6 +3,7 @@ package tag
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -92,15 +93,13 @@ func (r Rule) Text() string {
 	return strings.ReplaceAll(strings.ReplaceAll(r.Param, "0x2C", ","), "0x7C", "|")
 }
 
-// Words splits the parameter at spaces, but not inside single quotes.
+var word = regexp.MustCompile(`'[^']*'|\S+`)
+
+// Words splits the parameter as validator does: at spaces, but not inside single quotes, which it drops.
 func (r Rule) Words() []string {
-	var words []string
-	for i, part := range strings.Split(r.Text(), "'") {
-		if i%2 == 1 {
-			words = append(words, part)
-		} else {
-			words = append(words, strings.Fields(part)...)
-		}
+	words := word.FindAllString(r.Text(), -1)
+	for i := range words {
+		words[i] = strings.ReplaceAll(words[i], "'", "")
 	}
 	return words
 }
