@@ -86,7 +86,8 @@ func (c servedCall) unknownTool(cause *tooltag.ToolError) error {
 
 // structured returns a success's data as the tool's listing describes it, or nil if the content says it all.
 func structured(res tooltag.ToolResult, l *listing, rev revision) json.RawMessage {
-	if l == nil || rev < sinceStructured {
+	// Clients show structured content to their model, which must not read what ModelOutput hides.
+	if l == nil || l.tool.HasModelOutput() || rev < sinceStructured {
 		return nil
 	}
 	described := l.older.OutputSchema != nil || rev >= sinceStateless && l.newest.OutputSchema != nil

@@ -49,7 +49,7 @@ func newListing(tool *tooltag.Tool) (*listing, error) {
 	l.older.InputSchema = withObjectProperties(input)
 
 	output, err := jsontree.Parse(def.OutputSchema)
-	if err != nil || !output.Is(jsontree.Object) {
+	if err != nil || !output.Is(jsontree.Object) || tool.HasModelOutput() {
 		return l, nil
 	}
 	l.newest.OutputSchema = def.OutputSchema

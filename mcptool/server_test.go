@@ -123,6 +123,19 @@ func TestResultsFitTheListedSchema(t *testing.T) {
 	}
 }
 
+func TestWhatModelOutputHidesIsNotSent(t *testing.T) {
+	transport := overHTTP(t, registryOf(t,
+		returning("user", node{Name: "secret"}, tooltag.ModelOutput(func(node) any { return "a user" }))), nil)
+	bothRevisions(t, func(t *testing.T, revision string) {
+		s := dial(t, transport, revision, nil)
+		_, tools := list(t, s)
+		assert.Nil(t, tools["user"].OutputSchema)
+		res := call(t, s, "user", `{}`)
+		assert.Equal(t, "a user", text(res))
+		assert.NotContains(t, toJSON(t, res), "secret")
+	})
+}
+
 func mixedContent() []tooltag.Content {
 	return []tooltag.Content{
 		{Text: "words"},
