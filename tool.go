@@ -131,6 +131,10 @@ func (t *Tool) Name() string { return t.resolved().def.Name }
 // Hints returns the tool's hints, from every scope.
 func (t *Tool) Hints() Hints { return t.resolved().def.Hints }
 
+// HasModelOutput reports whether the model reads something other than the tool's Data, which an adapter must then
+// keep from it.
+func (t *Tool) HasModelOutput() bool { return t.resolved().view != nil }
+
 // Definition returns a copy of what the tool publishes.
 func (t *Tool) Definition() Definition { return t.resolved().def.clone() }
 
