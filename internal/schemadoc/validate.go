@@ -39,8 +39,11 @@ func (d *Doc) Compile(n *Node) (Check, error) {
 		if err := d.compiler.AddResource(location, d.assertions().Any()); err != nil {
 			return nil, err
 		}
+		if _, err := d.compiled(d.Root); err == nil {
+			d.guardUnions()
+		}
 	}
-	schema, err := d.compiler.Compile(location + "#" + (&url.URL{Fragment: n.Pointer}).EscapedFragment())
+	schema, err := d.compiled(n)
 	if err != nil {
 		return nil, errors.New(strings.ReplaceAll(err.Error(), location, ""))
 	}
@@ -58,6 +61,11 @@ func (d *Doc) Compile(n *Node) (Check, error) {
 		}
 		return slices.Compact(r.issues)
 	}, nil
+}
+
+// compiled returns the library's one copy of a subschema.
+func (d *Doc) compiled(n *Node) (*jsonschema.Schema, error) {
+	return d.compiler.Compile(location + "#" + (&url.URL{Fragment: n.Pointer}).EscapedFragment())
 }
 
 // assertions copies the schema without its annotations, which foreign schemas often get wrong.
@@ -144,6 +152,12 @@ func (r *report) explain(e *jsonschema.ValidationError) {
 		slices.Sort(k.Properties)
 		for _, key := range k.Properties[:min(len(k.Properties), issue.Max+1)] {
 			r.add(path+issue.Step(key), issue.UnknownKey(key, n.Names()))
+		}
+	case *kind.Format:
+		if tag := (wrongTag{}); errors.As(k.Err, &tag) {
+			r.add(path+issue.Step(tag.key), issue.Expected(issue.OneOf(tag.listed), v.Get(tag.key)))
+		} else {
+			r.add(path, message(k, v, n))
 		}
 	case *kind.PropertyNames:
 		r.add(path+issue.Step(k.Property), "is not an allowed key")
