@@ -2,14 +2,11 @@ package tooltag
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"log/slog"
-	"reflect"
 	"time"
 
 	"github.com/tooltag/tooltag/internal/shape"
-	"github.com/tooltag/tooltag/internal/wire"
 )
 
 // Option configures a registry, a service or one tool, according to where it is given. Hints, approval conditions,
@@ -33,7 +30,7 @@ type scope struct {
 	rules       map[string]func(any) error
 	conditions  []condition
 	approver    func(context.Context, Call) (bool, error)
-	views       []*modelView
+	views       []viewOption
 	limits      []Limit
 	limiter     Limiter
 	cache       *cacheOptions
@@ -130,31 +127,6 @@ func Rule(name string, check func(value any) error) Option {
 		s.require(check != nil, "Rule %q has no function", name)
 		s.require(!shape.IsBuiltIn(name), "Rule %q cannot be redefined; choose another name", name)
 		s.rules[name] = check
-	}
-}
-
-// modelView is a ModelOutput function, with the type of result that it takes.
-type modelView struct {
-	takes reflect.Type
-	apply func(data any) (view any, ok bool)
-}
-
-// ModelOutput makes the model read view's result in place of the handler's. Data stays whole.
-// Over a service or a registry, it skips the tools whose result is not an Out.
-func ModelOutput[Out any](view func(Out) any) Option {
-	return func(s *scope) {
-		if s.require(view != nil, "ModelOutput has no function") {
-			s.views = append(s.views, &modelView{reflect.TypeFor[Out](), func(data any) (any, bool) {
-				out, ok := data.(Out)
-				if encoded, isJSON := data.(json.RawMessage); isJSON && !ok { // from a cache or another process
-					ok = wire.Unmarshal(encoded, &out) == nil
-				}
-				if !ok {
-					return nil, false
-				}
-				return view(out), true
-			}})
-		}
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/tooltag/tooltag/internal/naming"
@@ -138,14 +137,8 @@ func (r *resolver) policies(from *Tool, reg *registration) {
 				r.fault("NeedsApproval takes %s, which is not this tool's argument type; wrap it in For, or take a map[string]any", c.takes)
 			}
 		}
-		for _, view := range slices.Backward(s.views) {
-			if fits := r.in == nil || r.out != nil && (r.out.AssignableTo(view.takes) || r.out.Kind() == reflect.Interface); fits {
-				r.view = cmp.Or(r.view, view)
-			} else if s.single {
-				r.fault("ModelOutput takes %s, which the tool does not return; make the two agree", view.takes)
-			}
-		}
 	}
+	r.modelOutput()
 	if s := narrowest(r.scopes, func(s *scope) bool { return s.retry != nil }); r.def.Hints.repeatable() {
 		r.retry = s.retry
 	} else if s.single {

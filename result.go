@@ -80,9 +80,11 @@ func (r ToolResult) WithData(v any) ToolResult {
 // setData renders v into Output, in buf if that has room.
 func (r *ToolResult) setData(v any, buf []Content) {
 	shown := v
-	if r.view != nil {
-		if view, ok := r.view.apply(v); ok {
-			shown = view
+	if view := r.view.pick(v); view != nil {
+		var err error
+		if shown, err = view(v); err != nil {
+			r.fail(&ToolError{Code: CodeInvalidOutput, Message: "the tool did run, but its result does not have the expected form", Cause: err})
+			return
 		}
 	}
 	output, err := renderOutput(shown, buf)

@@ -118,3 +118,16 @@ func TestASentinelIsFoundInItsResult(t *testing.T) {
 	assert.ErrorIs(t, failed, sentinel)
 	assert.NotErrorIs(t, failed, &tooltag.ToolError{Code: "OUT_OF_STOCK", Message: "never sold"})
 }
+
+func TestModelOutputOnARawTool(t *testing.T) {
+	type User struct{ Name string }
+	name := tooltag.ModelOutput(func(u User) any { return u.Name })
+	tool := imported("get", `{"properties":{"Name":{},"key":{}}}`)
+
+	wide := registered(t, []*tooltag.Tool{tool}, name)
+	assert.JSONEq(t, `{"key":"k"}`, wide.Invoke(t.Context(), "get", `{"key":"k"}`).Text(), "another tool's view must not blank this result")
+
+	own := registered(t, tool, name)
+	assert.Equal(t, "Ada", own.Invoke(t.Context(), "get", `{"Name":"Ada","key":"k"}`).Text())
+	assert.NotContains(t, tooltest.Fail(t, own, "get", `{"Name":1,"key":"secret"}`, tooltag.CodeInvalidOutput).Result().Text(), "secret")
+}

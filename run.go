@@ -65,10 +65,8 @@ func (t *Tool) run(ctx context.Context, f *frame, in any, res *ToolResult) {
 // passThrough takes over a result that the handler made, often by asking another process.
 func passThrough(f *frame, made ToolResult, res *ToolResult) {
 	own, m := res.Metadata, made.Metadata
-	if made.view == nil && res.view != nil && made.Error == nil && made.Success {
-		if _, applies := res.view.apply(made.Data); applies {
-			made.view, made.Output = res.view, nil
-		}
+	if made.view == nil && made.Error == nil && made.Success && res.view.pick(made.Data) != nil {
+		made.view, made.Output = res.view, nil
 	}
 	made.normalize()
 	*res = made
