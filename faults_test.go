@@ -40,11 +40,11 @@ type (
 	sharedArgs  struct{}
 	twoArgs     struct{}
 	errorFirst  struct{}
-	otherPinger struct{}
+	OtherPinger struct{}
 	nilEmbedded struct{ *byPointer }
 	ambiguous   struct {
-		byPointer
-		otherPinger
+		byPointer //nolint:unused // found by reflection
+		OtherPinger
 	}
 	misnamed struct {
 		_ struct{} `tool:"Lists" method:"ListUser"`
@@ -81,7 +81,7 @@ type (
 
 func (untagged) Ping(struct{})                   {}
 func (*byPointer) Ping(PingArgs)                 {}
-func (otherPinger) Ping(PingArgs)                {}
+func (OtherPinger) Ping(PingArgs)                {}
 func (sharedArgs) One(PingArgs)                  {}
 func (sharedArgs) Two(PingArgs)                  {}
 func (twoArgs) Ping(PingArgs, int)               {}
@@ -206,6 +206,9 @@ func TestFaultsInTagsLeadToTheFix(t *testing.T) {
 		{withField[string], `jsonschema:"pattern=^a{1,3}$"`, "a comma inside a value"},
 		{withField[string], `jsonschema:"enum=a,b"`, "repeat enum="},
 		{withField[string], `validate:"required_if=F x Other many"`, "does not fit"},
+		{withField[string], `validate:"omitempty|email"`, "put a comma"},
+		{withField[string], `validate:"datetime"`, "needs a layout"},
+		{withField[string], `validate:"validateFn=Check"`, "that string lacks"},
 		{withField[*big.Int], `validate:"gt=0"`, "Validate method"},
 		{withField[[]string], `validate:"numeric"`, "put dive before"},
 		{withField[time.Time], `jsonschema:"format=date"`, "use a string"},

@@ -194,6 +194,27 @@ func TestRulesBetweenFields(t *testing.T) {
 	assert.Contains(t, string(tool.Definition().InputSchema), "Must pass the rule even.")
 }
 
+func TestRulesSkipAnOperandThatIsAbsentOrRefused(t *testing.T) {
+	registry := registered(t, echo[struct {
+		Country  string `json:"country,omitempty" validate:"len=2"`
+		Postcode string `json:"postcode,omitempty" validate:"postcode_iso3166_alpha2_field=Country"`
+		Place    string `json:"place" validate:"required_without_all=Country Postcode"`
+	}]())
+	assert.NoError(t, registry.Invoke(t.Context(), "echo", `{"postcode":"0150"}`).Err())
+	assert.Equal(t, map[string]string{"/postcode": `must be a postcode of the country in "country" (postcode_iso3166_alpha2_field)`},
+		issues(t, registry, `{"country":"NO","postcode":"x"}`))
+	assert.Equal(t, map[string]string{"/country": "must have at most 2 characters, got 6"}, issues(t, registry, `{"country":"Norway"}`))
+}
+
+func TestARuleBetweenAKeyAndAField(t *testing.T) {
+	registry := registered(t, echo[struct {
+		From string
+		To   map[string]int `validate:"dive,keys,nefield=From,endkeys"`
+	}]())
+	assert.NoError(t, registry.Invoke(t.Context(), "echo", `{"From":"a","To":{"b":1}}`).Err())
+	assert.Contains(t, issues(t, registry, `{"From":"a","To":{"a":1}}`), "/To")
+}
+
 func TestRequiredGroupsOfInvopop(t *testing.T) {
 	registry := registered(t, echo[struct {
 		ID   int    `json:"id" jsonschema:"oneof_required=byID"`

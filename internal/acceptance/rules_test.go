@@ -110,7 +110,7 @@ func TestRulesGiveValidatorsVerdict(t *testing.T) {
 			compared += compareWithValidator(t, reference, subject.t, rules, calls)
 		}
 	}
-	assert.Greater(t, compared, 2300, "Register refuses rules that it used to take")
+	assert.Greater(t, compared, 2200, "Register refuses rules that it used to take")
 	t.Log(compared, "calls compared")
 }
 

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/tooltag/tooltag/internal/issue"
 	"github.com/tooltag/tooltag/internal/shape"
@@ -79,6 +80,17 @@ func (b *binder) crossCheck(s *shape.Shape, v reflect.Value, states []state) {
 }
 
 func crossTest(rule *shape.Rule, test *shape.Test, s *shape.Shape, v reflect.Value, f *shape.Field, own reflect.Value, states []state) error {
+	if slices.ContainsFunc(test.Reads, func(i int) bool { return states[i] == refused }) {
+		return nil // what that field should hold is not known
+	}
+	var other reflect.Value
+	if test.Operand != nil {
+		sibling := test.Reads[0]
+		other = held(follow(v, test.Operand))
+		if !other.IsValid() || states[sibling] != bound && s.Fields[sibling].Default == nil {
+			return nil
+		}
+	}
 	if test.Owner {
 		owner := follow(v, f.Index[:len(f.Index)-1])
 		if !owner.IsValid() || owner.Kind() == reflect.Pointer && owner.IsNil() {
@@ -91,11 +103,6 @@ func crossTest(rule *shape.Rule, test *shape.Test, s *shape.Shape, v reflect.Val
 	}
 	if test.Operand == nil {
 		return rule.Validator.Var(own.Interface(), test.Tag)
-	}
-	other := follow(v, test.Operand)
-	sibling := states[test.Sibling]
-	if other = held(other); !other.IsValid() || sibling == refused || sibling != bound && s.Fields[test.Sibling].Default == nil {
-		return nil
 	}
 	return rule.Validator.VarWithValue(own.Interface(), other.Interface(), test.Tag)
 }

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -25,8 +26,8 @@ type Test struct {
 	Name    string
 	Tag     string // for validator; empty if it does not know the name
 	Owner   bool   // validator finds the other fields in the struct that declares this one
-	Operand []int  // of a comparison: the other field, from the same struct as Field.Index
-	Sibling int    // the Field that Operand starts in
+	Operand []int  // of all but a conditional rule: the other field, from the same struct as Field.Index
+	Reads   []int  // the Fields that must not have been refused, or their lost values would set the rule off
 }
 
 // site is where a rule stands.
@@ -36,6 +37,15 @@ type site struct {
 	candidate candidate
 	at        *Shape
 	dives     int
+	onKeys    bool // the last dive leads to a map's keys
+}
+
+// reach leads a rule from the field down to the site.
+func (at site) reach(rule string) string {
+	if at.onKeys {
+		rule = "keys," + rule + ",endkeys"
+	}
+	return strings.Repeat("dive,", at.dives) + rule
 }
 
 func isConditional(name string) bool {
@@ -82,7 +92,7 @@ func (w *walker) delegate(at site, alternatives []tag.Rule) {
 			if refersToFields(r, core) {
 				w.link(at, &rule.Tests[i], r, keys)
 			}
-			rule.Tests[i].Tag = strings.Repeat("dive,", at.dives) + rule.Tests[i].Tag
+			rule.Tests[i].Tag = at.reach(rule.Tests[i].Tag)
 		}
 		rule.Message = phrase(alternatives, core, keys)
 		core.note("%s", rule.Message)
@@ -140,6 +150,12 @@ func (w *walker) probe(test *Test, r tag.Rule, s *Shape) {
 		} else {
 			w.Unknown = append(w.Unknown, Use{r.Name, w.where})
 		}
+	case isDirective(r.Name) && r.Name != "required":
+		w.faultf("%s cannot be one of several alternatives; put a comma after it, not |", r.Name)
+	case r.Name == "datetime" && r.Param == "":
+		w.faultf("datetime needs a layout, as in datetime=2006-01-02")
+	case r.Name == "validateFn" && !reflect.New(s.Type).MethodByName(cmp.Or(r.Param, "Validate")).IsValid():
+		w.faultf("%s names a method that %s lacks; %s", r, s.Type, advice(s))
 	case s.Kind == Duration && (isLimit(r.Name) || r.Name == "eq" || r.Name == "ne") && unitErr != nil:
 		w.faultf("the duration in %s has no unit; write it as %s=30s, say", r, r.Name)
 	case s.Kind == Time && r.Param != "":
@@ -197,7 +213,11 @@ func (w *walker) link(at site, test *Test, r tag.Rule, keys map[string]string) {
 			w.faultf("%s refers to %s, which is no argument beside it; use the Go name of a field of %s", r, name, at.candidate.owner)
 			return
 		}
-		keys[name] = key
+		if keys[name] = key; !isConditional(r.Name) {
+			test.Operand, test.Reads = index, []int{sibling}
+		} else if strings.Contains(r.Name, "_without") || strings.HasSuffix(r.Name, "_unless") {
+			test.Reads = append(test.Reads, sibling)
+		}
 		if pairs && other.Kind == Nullable {
 			w.faultf("%s cannot compare the Nullable field %s; check it in a Validate method", r, name)
 		}
@@ -205,7 +225,7 @@ func (w *walker) link(at site, test *Test, r tag.Rule, keys map[string]string) {
 			w.checkComparable(r, own, other.Core())
 		}
 		if isComparison(r.Name) {
-			test.Tag, test.Operand, test.Sibling = r.Name, index, sibling
+			test.Tag = r.Name
 			w.checkComparable(r, own, other.Core())
 			return
 		}

@@ -26,7 +26,7 @@ func (w *walker) validateTag(parent *Shape, f *Field, c candidate, p *presence) 
 				p.optional = true
 			}
 			if len(alternatives) > 1 || !w.express(at.Core(), alternatives[0]) {
-				w.delegate(site{parent: parent, field: f, candidate: c, at: at, dives: dives}, alternatives)
+				w.delegate(site{parent: parent, field: f, candidate: c, at: at, dives: dives, onKeys: values != nil}, alternatives)
 			}
 		case name == "required":
 			p.required = p.required || dives == 0
