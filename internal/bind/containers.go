@@ -160,7 +160,7 @@ func (b *binder) list(s *shape.Shape, v reflect.Value) {
 		switch {
 		case v.Kind() == reflect.Slice:
 			if n == v.Cap() {
-				v.Grow(max(n, 4))
+				v.Grow(max(min(3*n, 1024), n, 4)) // fourfold while it is short, since each step copies
 			}
 			v.SetLen(n + 1)
 			item = v.Index(n)

@@ -47,7 +47,8 @@ func words(name string) []string {
 			continue
 		}
 		opensWord := at(i+1, unicode.IsLower)
-		if opensWord && (runes[i+1] == 's' && !at(i+2, unicode.IsLower) || runes[i+1] == 'v' && at(i+2, unicode.IsDigit)) {
+		isOrAs := (runes[i] == 'I' || runes[i] == 'A') && i-start >= 3 && at(i+2, unicode.IsUpper) // URLIsValid, but APIsFor
+		if opensWord && (runes[i+1] == 's' && !at(i+2, unicode.IsLower) && !isOrAs || runes[i+1] == 'v' && at(i+2, unicode.IsDigit)) {
 			opensWord = false
 		}
 		if opensWord || !unicode.IsUpper(runes[i-1]) {
