@@ -44,11 +44,17 @@ func readHTML(ctx context.Context, text []byte, base *url.URL, mode Mode) (Page,
 	if readabilityCost(doc, 1) > maxReadabilityCost {
 		source = dom.QuerySelector(doc, "head")
 	}
+	if err := ctx.Err(); err != nil { // readability cannot be stopped once it starts
+		return Page{}, err
+	}
 	parser := readability.NewParser()
 	parser.KeepClasses = true // they name the language of a code block
 	article, err := parser.ParseDocument(source, nil)
 	if err != nil {
 		return Page{}, fmt.Errorf("reading the page: %w", err)
+	}
+	if err := ctx.Err(); err != nil {
+		return Page{}, err
 	}
 	page := describe(doc, article)
 

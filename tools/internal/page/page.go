@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -100,12 +101,11 @@ func isText(kind string) bool {
 	return strings.HasPrefix(kind, "text/") || strings.HasSuffix(kind, "+json") || strings.HasSuffix(kind, "+xml")
 }
 
-func decode(body []byte, contentType string) (text []byte, err error) {
-	encoding, name, certain := charset.DetermineEncoding(body, contentType)
-	// Windows-1252 is also the library's guess for any undeclared text whose first kilobyte is ASCII, JSON included.
-	if text = body; certain || name != "windows-1252" || !utf8.Valid(body) {
-		text, err = encoding.NewDecoder().Bytes(body)
-	}
+func decode(body []byte, contentType string) ([]byte, error) {
+	// The library looks at one kilobyte, so that must hold the first character beyond ASCII, wherever it is.
+	sample := fmt.Appendf(nil, "%.1019s%.1s ", body, bytes.TrimLeftFunc(body, func(r rune) bool { return r < utf8.RuneSelf }))
+	encoding, _, _ := charset.DetermineEncoding(sample, contentType)
+	text, err := encoding.NewDecoder().Bytes(body)
 	return bytes.TrimPrefix(text, []byte("\uFEFF")), err
 }
 
