@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
+	"log/slog"
 	"strings"
 	"sync"
 	"time"
@@ -123,8 +123,16 @@ func (j *job) perform(ctx context.Context, a *agent.Agent, prompt string) (resul
 	return result
 }
 
-// urlSecrets matches the parts of a URL that may hold a key. A provider's error often quotes its URL.
-var urlSecrets = regexp.MustCompile(`(://)(?:[^/\s"]*@)?([^?\s"]*)(?:\?[^\s"]*)?`)
+// forModel returns what a registry would tell a model of err. A provider's error often quotes a URL that holds a key.
+func forModel(ctx context.Context, err error) string {
+	private := tooltag.NewRegistry(tooltag.Logger(slog.New(slog.DiscardHandler)))
+	if fault := private.Register(tooltag.Func("run", "Fails as the agent did.", func(context.Context, struct{}) (any, error) {
+		return nil, errors.New(err.Error()) // only the text: a ToolError in the chain would pass as it is
+	})); fault != nil {
+		panic(fault) // only this declaration can be at fault
+	}
+	return private.Invoke(context.WithoutCancel(ctx), "run", "{}").Error.Message
+}
 
 func runError(ctx context.Context, run *agent.Result, err error) (failure *tooltag.ToolError) {
 	switch {
@@ -135,7 +143,7 @@ func runError(ctx context.Context, run *agent.Result, err error) (failure *toolt
 	case run.Stop == agent.StopApproval:
 		failure = fail.With(CodeAgentError, "the agent stopped at a call of %s, which needs a person's approval", run.Pending[0].Name)
 	default:
-		failure = fail.With(CodeAgentError, "the agent gave no answer: %.500s", urlSecrets.ReplaceAllString(err.Error(), "$1$2"))
+		failure = fail.With(CodeAgentError, "the agent gave no answer: %.500s", forModel(ctx, err))
 		failure.Retryable = run.Stop == agent.StopError
 		if transient, ok := errors.AsType[*agent.TransientError](err); ok {
 			failure.RetryAfter = transient.RetryAfter
