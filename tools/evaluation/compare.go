@@ -170,6 +170,7 @@ func (j *Judge) compare(ctx context.Context, in CompareArgs, a, b string) (answe
 		Instructions: compareInstructions,
 		Input:        prompt,
 		Temperature:  0.3,
+		Limits:       []ask.Limit{ask.Exactly("comparison", len(in.Criteria)), ask.OneOf("criterion", in.Criteria)},
 		Check: func(v Verdict, problems *ask.Problems) {
 			ordered = perCriterion(in.Criteria, v.Comparison, func(c CriterionComparison) string { return c.Criterion }, problems)
 			if v.Winner == Tie && !in.AllowTie {

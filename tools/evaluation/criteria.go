@@ -39,6 +39,7 @@ func (j *Judge) ExtractCriteria(ctx context.Context, in CriteriaArgs) (Criteria,
 		Input: new(ask.Prompt).Data("task", in.Task).Optional("domain", in.Domain).
 			Optional("expectations", in.QualityExpectations).Say("Give at most %d criteria.", in.MaxCriteria),
 		Temperature: 0.3,
+		Limits:      []ask.Limit{ask.AtMost("criteria", in.MaxCriteria)},
 		Check: func(p proposal, problems *ask.Problems) {
 			if len(p.Criteria) > in.MaxCriteria {
 				problems.Addf("there are %d criteria, and at most %d are wanted", len(p.Criteria), in.MaxCriteria)

@@ -81,7 +81,9 @@ func (j *Judge) GenerateRubric(ctx context.Context, in RubricArgs) (Rubric, erro
 	criterion := RubricCriterion{in.CriterionName, in.CriterionDescription}
 	prompt := new(ask.Prompt).JSON("criterion", criterion).Optional("domain", in.Domain).
 		Say("Write a %s rubric with one level for each score from 1 (worst) to %d (best).", in.Strictness, top)
+	limits := []ask.Limit{ask.Exactly("levels", top), ask.Range("score", top)}
 	if in.IncludeExamples {
+		limits = append(limits, ask.Require("example", "characteristics"))
 		prompt.Say("Give every level an example.")
 	} else {
 		prompt.Say("Leave out examples.")
@@ -90,6 +92,7 @@ func (j *Judge) GenerateRubric(ctx context.Context, in RubricArgs) (Rubric, erro
 		Instructions: rubricInstructions,
 		Input:        prompt,
 		Temperature:  0.4,
+		Limits:       limits,
 		Check:        in.check,
 	}.Ask(ctx, j.model)
 	if err != nil {

@@ -106,6 +106,7 @@ func (j *Judge) DirectScore(ctx context.Context, in ScoreArgs) (Scores, error) {
 		Instructions: scoreInstructions,
 		Input:        prompt,
 		Temperature:  0.3,
+		Limits:       []ask.Limit{ask.Exactly("scores", len(names)), ask.OneOf("criterion", names), ask.Range("score", top)},
 		Check: func(answer scoring, problems *ask.Problems) {
 			ordered = perCriterion(names, answer.Scores, func(s Judgement) string { return s.Criterion }, problems)
 			for _, s := range ordered {

@@ -80,6 +80,7 @@ func (o *orchestrator) SynthesizeResults(ctx context.Context, in SynthesizeArgs)
 		Instructions: mergeInstructions,
 		Input:        prompt,
 		Temperature:  0.3,
+		Limits:       []ask.Limit{ask.Range("output", len(outputs))},
 		Check: func(m merger, problems *ask.Problems) {
 			for _, a := range m.Attribution {
 				if a.Output < 1 || a.Output > len(outputs) {

@@ -98,6 +98,7 @@ func (r *Researcher) Synthesize(ctx context.Context, in SynthesizeArgs) (Synthes
 		Instructions: synthesizeInstructions,
 		Input:        prompt,
 		Temperature:  0.3,
+		Limits:       []ask.Limit{ask.Range("source", len(in.Findings))},
 		Check: func(d draft, problems *ask.Problems) {
 			prose := slices.Concat(d.Gaps, d.Actions, []string{d.SourceQuality, d.Summary})
 			for _, point := range slices.Concat(d.Insights, d.Agreements, d.Conflicts) {

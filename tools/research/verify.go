@@ -1,12 +1,15 @@
 package research
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
+
+	"golang.org/x/net/publicsuffix"
 
 	"github.com/tooltag/tooltag"
 	"github.com/tooltag/tooltag/tools/internal/ask"
@@ -21,7 +24,7 @@ type VerifyArgs struct {
 	_              struct{} `tool:"Checks one claim by searching the web and reading the pages found. Returns a status, and quotations for and against." category:"research" hints:"readonly"`
 	Claim          string   `json:"claim" param:"string: The claim, as one sentence that stands alone" validate:"min=1,max=1000"`
 	OriginalSource string   `json:"originalSource,omitempty" param:"string: The URL or name of the claim's source. That page does not count as evidence"`
-	MinSources     int      `json:"minSources" param:"integer: Pages that must agree for the claim to be verified or refuted" default:"2" validate:"min=1,max=10"`
+	MinSources     int      `json:"minSources" param:"integer: Sites that must agree for the claim to be verified or refuted" default:"2" validate:"min=1,max=10"`
 	MaxSources     int      `json:"maxSources" param:"integer: Most pages to read, if more than minSources" default:"5" validate:"min=1,max=10"`
 	DateRange      string   `json:"dateRange" param:"string: How recent the pages must be" enum:"day,week,month,year,any" default:"any"`
 }
@@ -29,10 +32,10 @@ type VerifyArgs struct {
 // A ClaimStatus is what the sources say of a claim.
 type ClaimStatus string
 
-// The statuses. They follow from the number of pages on each side, not from the model's own belief.
+// The statuses. They follow from the number of sites on each side, not from the model's own belief.
 const (
-	Verified   ClaimStatus = "verified"   // enough pages support it, and none contradicts it
-	Refuted    ClaimStatus = "refuted"    // enough pages contradict it, and none supports it
+	Verified   ClaimStatus = "verified"   // enough sites support it, and none contradicts it
+	Refuted    ClaimStatus = "refuted"    // enough sites contradict it, and none supports it
 	Disputed   ClaimStatus = "disputed"   // there is evidence on both sides
 	Unverified ClaimStatus = "unverified" // there is too little evidence
 )
@@ -119,10 +122,22 @@ func (r *Researcher) VerifyClaim(ctx context.Context, in VerifyArgs) (Verificati
 		}
 	}
 	out.Reasoning = weighed.Reasoning
-	if out.Status = status(len(out.SupportingSources), len(out.ContradictingSources), in.MinSources); out.Status != Unverified {
+	if out.Status = status(sites(out.SupportingSources), sites(out.ContradictingSources), in.MinSources); out.Status != Unverified {
 		out.Confidence = weighed.Confidence
 	}
 	return out, nil
+}
+
+// sites counts independent voices: one for each registered domain. A host that has
+// none, such as an intranet's, serves many authors, so each of its pages counts.
+func sites(evidence []Evidence) int {
+	seen := map[string]bool{}
+	for _, e := range evidence {
+		u, _ := web.ParseURL(e.URL) // it has been fetched
+		domain, _ := publicsuffix.EffectiveTLDPlusOne(web.Host(u))
+		seen[cmp.Or(domain, e.URL)] = true
+	}
+	return len(seen)
 }
 
 func status(supporting, contradicting, enough int) ClaimStatus {
@@ -189,6 +204,7 @@ func (r *Researcher) weigh(ctx context.Context, claim string, pages []page.Page)
 		Instructions: verifyInstructions,
 		Input:        prompt,
 		Temperature:  0.2,
+		Limits:       []ask.Limit{ask.Range("source", len(pages))},
 		Check: func(w weighing, problems *ask.Problems) {
 			for _, e := range w.Evidence {
 				sources.Check(e.Source, e.Quote, problems)

@@ -22,6 +22,7 @@ type Question[T any] struct {
 	Instructions string // fixed text: anything from outside belongs in Input
 	Input        *Prompt
 	Temperature  float64
+	Limits       []Limit
 	// Check finds what the tags of T cannot. It may be nil.
 	Check func(answer T, problems *Problems)
 }
@@ -60,7 +61,7 @@ func (q Question[T]) Ask(ctx context.Context, model agent.Model) (Answer[T], err
 	for left := maxReplies; left > 0; {
 		asked, err := agent.New(agent.Config{
 			Instructions: q.Instructions,
-			Model:        model,
+			Model:        withLimits(model, q.Limits),
 			MaxSteps:     left,
 			Settings:     agent.Settings{Temperature: &q.Temperature},
 		})
