@@ -62,26 +62,13 @@ func (d *declaration) readTags(tags tag.Set) {
 	d.base = Definition{
 		Name: tags["name"], Title: tags["title"], Description: tags["tool"], Version: tags["version"], Category: tags["category"],
 	}
-	h := &d.base.Hints
+	var hints tag.Hints
 	for word := range strings.SplitSeq(tags["hints"], ",") {
-		switch word = strings.TrimSpace(word); word {
-		case "":
-		case "readonly":
-			h.ReadOnly = true
-		case "idempotent":
-			h.Idempotent = true
-		case "destructive":
-			h.Destructive = true
-		case "parallel":
-			h.Parallel = true
-		case "strict":
-			h.Strict = true
-		case "approval":
-			h.Approval = true
-		default:
-			d.faultf("unknown hint %q; the hints are readonly, idempotent, destructive, parallel, strict and approval", word)
+		if word = strings.TrimSpace(word); word != "" && !hints.Add(word) {
+			d.faultf("unknown hint %q; the hints are %s", word, strings.Join(tag.HintWords(), ", "))
 		}
 	}
+	d.base.Hints = Hints(hints)
 	if text, ok := tags["timeout"]; ok {
 		if d.limit, _ = time.ParseDuration(text); d.limit <= 0 {
 			d.faultf(`timeout %q is not a positive duration; write it with a unit, as in "30s"`, text)

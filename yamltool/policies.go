@@ -7,6 +7,7 @@ import (
 
 	"github.com/tooltag/tooltag"
 	"github.com/tooltag/tooltag/internal/jsontree"
+	"github.com/tooltag/tooltag/internal/tag"
 	"github.com/tooltag/tooltag/internal/yamldoc"
 )
 
@@ -14,27 +15,14 @@ import (
 var destructiveWord = regexp.MustCompile(`(?i)(^|[^a-z_])(alter|create|delete|destroy|drop|grant|insert|merge|purge|remove|rename|replace|revoke|truncate|update|upsert)\b`)
 
 func (r *reader) hints(root *yamldoc.Node) tooltag.Hints {
-	h := tooltag.Hints{Approval: r.flag(root.Get("requires_approval"), "requires_approval", false)}
+	h := tag.Hints{Approval: r.flag(root.Get("requires_approval"), "requires_approval", false)}
 	for _, n := range oneOrMore(root.Get("hints")) {
-		switch r.choice(n, "hint", "readonly", "idempotent", "destructive", "parallel", "strict", "approval") {
-		case "readonly":
-			h.ReadOnly = true
-		case "idempotent":
-			h.Idempotent = true
-		case "destructive":
-			h.Destructive = true
-		case "parallel":
-			h.Parallel = true
-		case "strict":
-			h.Strict = true
-		case "approval":
-			h.Approval = true
-		}
+		h.Add(r.choice(n, "hint", tag.HintWords()...))
 	}
 	if h.ReadOnly && h.Destructive {
 		r.fail(root.Get("hints").Line, "a tool cannot be both readonly and destructive; remove one")
 	}
-	return h
+	return tooltag.Hints(h)
 }
 
 func (r *reader) policies(root *yamldoc.Node, hints tooltag.Hints, kind string) []tooltag.Option {

@@ -31,55 +31,6 @@ type Doc struct {
 	compiler  *jsonschema.Compiler
 }
 
-// Node is one subschema. What it leaves out only makes it admit more than the schema does.
-type Node struct {
-	Value   *jsontree.Value
-	Pointer string
-
-	Kinds   jsontree.Kind
-	Whole   bool // its numbers are integers
-	Enum    []*jsontree.Value
-	Pattern Matcher
-	Format  string
-
-	Properties []*Property
-	Rest       *Node // additionalProperties, unless false
-	Closure    Closure
-	Prefix     []*Node
-	Items      *Node
-
-	All     []*Node   // $ref and allOf
-	Choices [][]*Node // anyOf and oneOf
-
-	byName   map[string]*Property
-	byFold   map[string]*Property // nil where two names fold alike
-	patterns []patterned
-	extends  bool // it adds keys to those of All and Choices, or they add to each other's
-}
-
-// Closure says whether an object takes keys that it does not list.
-type Closure uint8
-
-// An object is closed by implication when it lists properties and says nothing of other keys.
-const (
-	Open Closure = iota
-	Implied
-	Closed
-)
-
-// Property is one listed key of an object.
-type Property struct {
-	Name     string
-	Node     *Node
-	Required bool
-	Default  *jsontree.Value
-}
-
-type patterned struct {
-	keys Matcher
-	node *Node
-}
-
 // Read indexes a schema. It takes any JSON: a malformed keyword is for Compile to report.
 func Read(schema *jsontree.Value, fromGo bool) *Doc {
 	d := &Doc{Root: &Node{Value: schema}, FromGo: fromGo, byPointer: map[string]*Node{}}
