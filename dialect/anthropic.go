@@ -47,7 +47,7 @@ func (anthropic) read(t *turnReader, reply json.RawMessage) bool {
 		return false
 	}
 	var blocks []json.RawMessage
-	said := false // a message of nothing but thinking is refused
+	said := 0
 	for _, raw := range elements(reply) {
 		block := parseObject(raw)
 		blockType := block.text("type")
@@ -65,10 +65,12 @@ func (anthropic) read(t *turnReader, reply json.RawMessage) bool {
 			block.set("input", mended.Arguments)
 			raw = block.json()
 		}
-		blocks, said = append(blocks, raw), said || blockType != "thinking" && blockType != "redacted_thinking"
+		if blocks = append(blocks, raw); blockType != "thinking" && blockType != "redacted_thinking" {
+			said = len(blocks)
+		}
 	}
-	if said {
-		t.Messages = blockMessage("assistant", blocks)
+	if said > 0 {
+		t.Messages = blockMessage("assistant", blocks[:said]) // a message that ends in thinking is refused
 	}
 	return true
 }

@@ -34,7 +34,7 @@ func (bedrock) read(t *turnReader, reply json.RawMessage) bool {
 		return false
 	}
 	var blocks []json.RawMessage
-	said := false
+	said := 0
 	for _, raw := range elements(message.get("content")) {
 		block := parseObject(raw)
 		if block.has("type") {
@@ -50,10 +50,12 @@ func (bedrock) read(t *turnReader, reply json.RawMessage) bool {
 			use.set("input", mended.Arguments)
 			raw = jsonf(`{"toolUse":%}`, use)
 		}
-		blocks, said = append(blocks, raw), said || !block.has("reasoningContent")
+		if blocks = append(blocks, raw); !block.has("reasoningContent") {
+			said = len(blocks)
+		}
 	}
-	if said {
-		t.Messages = blockMessage("assistant", blocks)
+	if said > 0 {
+		t.Messages = blockMessage("assistant", blocks[:said]) // Claude refuses a message that ends in reasoning
 	}
 	return true
 }

@@ -50,7 +50,8 @@ func readChat(t *turnReader, reply json.RawMessage, read, write func(json.RawMes
 		message = message.first("choices")
 	}
 	t.Stop = cmp.Or(message.text("finish_reason"), message.text("done_reason"))
-	t.cutOff = t.Stop == "length" || t.Stop == "content_filter"
+	// The last three are compatible servers' words for a full context and for a reply that they gave up on.
+	t.cutOff = slices.Contains([]string{"length", "content_filter", "model_length", "error", "abort"}, t.Stop)
 	if message.has("message") {
 		message = message.object("message")
 	}

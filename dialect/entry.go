@@ -14,21 +14,6 @@ import (
 	"github.com/tooltag/tooltag/dialect/internal/rewrite"
 )
 
-// An entry is one tool in one dialect. Which of its forms goes out depends on the other tools of the request.
-type entry struct {
-	name      string
-	plain     func() form // built on demand, since most strict tools never need it
-	strict    *form
-	cost      rewrite.Cost
-	notStrict error // why a tool with the strict hint has no strict form
-}
-
-// A form is an entry of the tool list, with the warnings that go with it.
-type form struct {
-	json     json.RawMessage
-	warnings []tooltag.Warning
-}
-
 // A declaration is what a provider is told of a tool.
 type declaration struct {
 	name, description string
@@ -43,32 +28,22 @@ type budget struct {
 	rewrite.Cost
 }
 
-func newEntry(p provider, def tooltag.Definition) entry {
-	rules := p.toolRules()
-	e := entry{name: def.Name, plain: sync.OnceValue(func() form { return newForm(p, def, rules.schema(def.InputSchema), false) })}
+// declareTool writes a tool's entry of the list. It is strict if the tool has the hint, its schema has a strict form,
+// and the budget in rules, if there is one, can pay for it.
+func declareTool(p provider, rules toolRules, def tooltag.Definition) (json.RawMessage, []tooltag.Warning) {
+	var notStrict []tooltag.Warning
 	if def.Hints.Strict && rules.strictSchema != nil {
-		var schema rewrite.Result
-		if schema, e.notStrict = rules.strictSchema(def.InputSchema); e.notStrict == nil {
-			e.strict, e.cost = new(newForm(p, def, schema, true)), schema.Cost
+		schema, err := rules.strictSchema(def.InputSchema)
+		if err == nil {
+			err = rules.budget.spend(schema.Cost)
 		}
-	}
-	return e
-}
-
-// choose returns the strict form if there is one and the budget, which may be nil, can pay for it.
-func (e entry) choose(b *budget) form {
-	reason := e.notStrict
-	if e.strict != nil {
-		if reason = b.spend(e.cost); reason == nil {
-			return *e.strict
+		if err == nil {
+			return p.declare(newDeclaration(rules, def, schema, true)), loosened(def.Name, schema)
 		}
+		notStrict = []tooltag.Warning{{Tool: def.Name, Code: WarnNotStrict, Message: "sent without strict mode: " + err.Error()}}
 	}
-	f := e.plain()
-	if reason != nil {
-		f.warnings = append(slices.Clip(f.warnings),
-			tooltag.Warning{Tool: e.name, Code: WarnNotStrict, Message: "sent without strict mode: " + reason.Error()})
-	}
-	return f
+	schema := rules.schema(def.InputSchema)
+	return p.declare(newDeclaration(rules, def, schema, false)), append(loosened(def.Name, schema), notStrict...)
 }
 
 func (b *budget) spend(cost rewrite.Cost) error {
@@ -87,7 +62,7 @@ func (b *budget) spend(cost rewrite.Cost) error {
 	return nil
 }
 
-func newForm(p provider, def tooltag.Definition, schema rewrite.Result, strict bool) form {
+func newDeclaration(rules toolRules, def tooltag.Definition, schema rewrite.Result, strict bool) declaration {
 	d := declaration{name: def.Name, schema: schema.JSON, strict: strict}
 	lines := []string{def.Description}
 	if schema.Remark != def.Description {
@@ -96,14 +71,14 @@ func newForm(p provider, def tooltag.Definition, schema rewrite.Result, strict b
 	fits := sync.OnceValue(func() func(json.RawMessage) bool { return validator(schema.JSON) })
 	for _, example := range def.Examples {
 		// Anthropic refuses the request over an example that its schema does not admit.
-		if example = compact(example); p.toolRules().examples && fits()(example) {
+		if example = compact(example); rules.examples && fits()(example) {
 			d.examples = append(d.examples, example)
 		} else {
 			lines = append(lines, "Example arguments: "+string(example))
 		}
 	}
 	d.description = strings.Join(slices.DeleteFunc(lines, isBlank), "\n")
-	return form{json: p.declare(d), warnings: loosened(def.Name, schema)}
+	return d
 }
 
 // validator returns a check against a rewritten schema, which refers to nothing outside itself.

@@ -1,7 +1,6 @@
 package dialect_test
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -107,47 +106,17 @@ func TestExportingAgainOnlyCopies(t *testing.T) {
 }
 
 func TestConcurrentExports(t *testing.T) {
-	r, extra := registryOf(t, echoTool[tree]("walk", strictHint)), echoTool[search]("answer", strictHint)
+	r := registryOf(t, echoTool[tree]("walk", strictHint))
 	var group sync.WaitGroup
 	for i := range 24 {
 		group.Go(func() {
 			assert.NoError(t, r.Register(echoTool[search](fmt.Sprint("find", i), strictHint)))
-			list, _, _ := dialect.ExportWith(r, dialect.Anthropic, extra)
+			list, _, _ := dialect.Export(r, dialect.Anthropic)
 			_, problems := check(dialect.Anthropic, list)
 			assert.Empty(t, problems)
 		})
 	}
 	group.Wait()
-}
-
-func TestExportWith(t *testing.T) {
-	var tools []*tooltag.Tool
-	for i := range 20 {
-		tools = append(tools, echoTool[struct{}](fmt.Sprint("tool", i), strictHint))
-	}
-	r, answer := registryOf(t, tools...), echoTool[search]("answer", strictHint)
-	for _, d := range dialects {
-		list, warnings, err := dialect.ExportWith(r, d, answer)
-		require.NoError(t, err)
-		exported, problems := check(d, list)
-		require.Empty(t, problems)
-		require.Equal(t, "answer", exported[20].name)
-		if d == dialect.Anthropic {
-			assert.True(t, exported[20].strict, "the extra tool has first claim")
-			require.Len(t, warnings, 1)
-			assert.Equal(t, "tool19", warnings[0].Tool)
-		}
-		_, warnings = export(t, r, d)
-		assert.Empty(t, warnings, "the registry's own list is untouched")
-	}
-
-	list, _, err := dialect.ExportWith(nil, dialect.Gemini, answer)
-	require.NoError(t, err)
-	assert.Contains(t, string(list), `"answer"`)
-	_, _, err = dialect.ExportWith(r, dialect.Gemini, tools[3])
-	assert.ErrorContains(t, err, `"tool3"`)
-	_, _, err = dialect.ExportWith(r, dialect.Gemini, tooltag.Func("bad", "", func(context.Context, struct{ C chan int }) (int, error) { return 0, nil }))
-	assert.ErrorContains(t, err, "chan int")
 }
 
 func TestTooManyToolsAreKeptWithAWarning(t *testing.T) {

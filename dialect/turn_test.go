@@ -179,6 +179,27 @@ func TestRepliesWithNothingToReplay(t *testing.T) {
 	}
 }
 
+func TestCompatibleServersCutCallsOffInOtherWords(t *testing.T) {
+	for _, stop := range []string{"model_length", "error", "abort"} {
+		_, err := dialect.ReadTurn(dialect.OpenAIChat, []byte(`{"choices":[{"finish_reason":"`+stop+`","message":`+chatTurn+`}]}`))
+		assert.ErrorIs(t, err, dialect.ErrCutOff, stop)
+	}
+}
+
+func TestATurnNeverEndsInThinking(t *testing.T) {
+	const claude = `{"type":"thinking","thinking":"a","signature":"c2ln"},{"type":"text","text":"So"}`
+	for _, tail := range []string{
+		`{"type":"thinking","thinking":"b","signature":""}`,
+		`{"type":"redacted_thinking","data":"Yg=="},{"type":"text","text":" "}`,
+	} {
+		turn := read(t, dialect.Anthropic, `{"stop_reason":"max_tokens","content":[`+claude+`,`+tail+`]}`)
+		assert.Equal(t, `{"role":"assistant","content":[`+claude+`]}`, join(turn.Messages))
+	}
+	const reasoning = `{"reasoningContent":{"reasoningText":{"text":"a"}}}`
+	turn := read(t, dialect.Bedrock, `{"content":[`+reasoning+`,{"text":"So"},`+reasoning+`]}`)
+	assert.Equal(t, `{"role":"assistant","content":[`+reasoning+`,{"text":"So"}]}`, join(turn.Messages))
+}
+
 func TestARefusalIsText(t *testing.T) {
 	turn := read(t, dialect.OpenAIChat, `{"role":"assistant","content":null,"refusal":"No.","annotations":[],"tool_calls":[]}`)
 	assert.Equal(t, "No.", turn.Text)

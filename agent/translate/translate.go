@@ -7,11 +7,14 @@ package translate
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"sync"
 
 	"github.com/tooltag/tooltag"
@@ -44,11 +47,15 @@ func Tools(req agent.Request, d dialect.Dialect) ([]json.RawMessage, error) {
 
 // Messages returns the conversation in d's form. A turn that [Reply] read in
 // the same dialect is replayed as it came; any other is built from its text
-// and calls.
+// and calls, with new IDs for calls whose own are too long or already used.
 func Messages(history []agent.Message, d dialect.Dialect) ([]json.RawMessage, error) {
 	all := make([]json.RawMessage, 0, len(history))
 	var calls []tooltag.Call
+	used := map[string]bool{}
 	for i, m := range history {
+		if m.Role == agent.RoleAssistant && m.Native.Format != string(d) {
+			m.Calls = withPortableIDs(m.Calls, used)
+		}
 		messages, err := encode(m, calls, d)
 		if err != nil {
 			return nil, fmt.Errorf("message %d: %w", i+1, err)
@@ -57,6 +64,25 @@ func Messages(history []agent.Message, d dialect.Dialect) ([]json.RawMessage, er
 		calls = m.Calls
 	}
 	return all, nil
+}
+
+// maxID is the length of a call ID that OpenAI's Chat Completions takes, the least of any provider.
+const maxID = 40
+
+// withPortableIDs returns a copy of calls whose IDs are short and not yet used. Some servers number each turn's calls
+// from zero, and Anthropic refuses an ID that a conversation holds twice. A new ID depends only on the calls before it,
+// so every request gives the same one.
+func withPortableIDs(calls []tooltag.Call, used map[string]bool) []tooltag.Call {
+	calls = slices.Clone(calls)
+	for i := range calls {
+		id := &calls[i].ID
+		for len(*id) > maxID || *id != "" && used[*id] {
+			sum := sha256.Sum256(fmt.Append(nil, len(used), *id))
+			*id = "call_" + hex.EncodeToString(sum[:12])
+		}
+		used[*id] = true
+	}
+	return calls
 }
 
 // encode writes m. If m holds results, they answer calls.
