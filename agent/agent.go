@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -47,6 +48,8 @@ type Config struct {
 	Options []tooltag.Option
 	// AnswerOptions apply to the tool that takes the answer of [RunAs]: a [tooltag.Rule], say, or the strict hint.
 	AnswerOptions []tooltag.Option
+	// InputRules are the custom validate rules of typed inputs, by name, as [tooltag.Rule] takes them.
+	InputRules map[string]func(value any) error
 
 	// MaxSteps limits the replies of the model in one run. The default is 10.
 	MaxSteps int
@@ -77,8 +80,8 @@ type Agent struct {
 // New returns an agent, or every fault in cfg. It logs the lint warnings of the agent's tools, and a run logs them
 // again after the tools have changed.
 func New(cfg Config) (*Agent, error) {
-	cfg.Options, cfg.AnswerOptions = slices.Clone(cfg.Options), slices.Clone(cfg.AnswerOptions)
-	a := &Agent{cfg: cfg, prompt: cfg.prompt(), source: cfg.Tools}
+	cfg = cfg.clone()
+	a := &Agent{cfg: cfg, prompt: cfg.prompt(), source: cfg.Tools, inputs: inputTypes{rules: cfg.InputRules}}
 	if a.source == nil {
 		a.source = tooltag.NewRegistry()
 	}
@@ -103,10 +106,11 @@ func New(cfg Config) (*Agent, error) {
 func (a *Agent) Name() string { return a.cfg.Name }
 
 // Config returns what the agent was made from, to read, or to change and pass to [New].
-func (a *Agent) Config() Config {
-	cfg := a.cfg
-	cfg.Options, cfg.AnswerOptions = slices.Clone(cfg.Options), slices.Clone(cfg.AnswerOptions)
-	return cfg
+func (a *Agent) Config() Config { return a.cfg.clone() }
+
+func (c Config) clone() Config {
+	c.Options, c.AnswerOptions, c.InputRules = slices.Clone(c.Options), slices.Clone(c.AnswerOptions), maps.Clone(c.InputRules)
+	return c
 }
 
 // Run asks the model, and calls tools for it, until it answers. Result.Text is the answer.

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/tooltag/tooltag"
 )
@@ -13,9 +12,6 @@ const (
 
 	// codeAnswerNotAlone refuses an answer that was written before the results of its own turn were known.
 	codeAnswerNotAlone tooltag.Code = "ANSWER_NOT_ALONE"
-
-	// grace is how long after the time limit a run waits for its tools to notice.
-	grace = time.Second
 )
 
 // respond gives each call of the latest reply its result.
@@ -118,27 +114,7 @@ func (r *run) dispatch(ctx context.Context, calls []tooltag.Call) []tooltag.Tool
 	if r.cfg.Timeout == 0 {
 		return tools.live.DispatchAll(ctx, calls)
 	}
-	return r.dispatchInTime(ctx, tools.live, calls)
-}
-
-// dispatchInTime keeps the time limit even if a handler ignores its context.
-func (r *run) dispatchInTime(ctx context.Context, tools *tooltag.Registry, calls []tooltag.Call) []tooltag.ToolResult {
-	done := make(chan []tooltag.ToolResult, 1)
-	go func() { done <- tools.DispatchAll(ctx, calls) }()
-	select {
-	case results := <-done:
-		return results
-	case <-ctx.Done():
-	}
-	select {
-	case results := <-done:
-		return results
-	case <-time.After(grace):
-	}
-	if slices.ContainsFunc(calls, func(c tooltag.Call) bool { return !r.hints(c.Name).ReadOnly }) {
-		r.res.MayHaveWritten = true
-	}
-	return refuseAll(calls, tooltag.CodeTimeout, "The run ended before the results of this turn came back. The call may have run, or may still complete.")
+	return tools.timed.DispatchAll(ctx, calls)
 }
 
 // hints returns those of an offered tool. Any other counts as one that writes.

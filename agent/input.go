@@ -54,6 +54,7 @@ func (a *Agent) userMessage(input any) (Message, error) {
 
 // inputTypes checks typed inputs with the binder that checks a tool's arguments.
 type inputTypes struct {
+	rules  map[string]func(any) error
 	shapes sync.Map // reflect.Type -> *shape.Shape
 }
 
@@ -68,7 +69,7 @@ func (types *inputTypes) encode(v any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = bind.Explain(s, data, reflect.New(t).Elem(), &bind.Options{})
+	_, err = bind.Explain(s, data, reflect.New(t).Elem(), &bind.Options{Rules: types.rules})
 	return data, err
 }
 
@@ -78,7 +79,9 @@ func (types *inputTypes) shapeOf(t reflect.Type) (*shape.Shape, error) {
 	}
 	walked := shape.Walk(t, shape.Input, t.String(), shape.NewValidator())
 	for _, use := range walked.Unknown {
-		walked.Faults = append(walked.Faults, fmt.Errorf("%s: unknown rule %q; give the type a Validate method instead", use.Where, use.Name))
+		if types.rules[use.Name] == nil {
+			walked.Faults = append(walked.Faults, fmt.Errorf("%s: unknown rule %q; correct its name, or supply it in Config.InputRules", use.Where, use.Name))
+		}
 	}
 	if len(walked.Faults) > 0 {
 		return nil, errors.Join(walked.Faults...)

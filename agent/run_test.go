@@ -308,3 +308,43 @@ func TestContinue(t *testing.T) {
 	assert.Equal(t, "Tuesday", m.Requests()[2].System)
 	assert.Equal(t, 4, m.Requests()[2].Stale)
 }
+
+func TestTimeLimitKeepsFinishedCalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		release, s := make(chan struct{}), &shop{}
+		defer close(release)
+		r := registry(t, s, noArgs("deaf", func(context.Context) (string, error) { <-release; return "", nil }))
+		require.NoError(t, r.Register(noArgs("broken", func(context.Context) (string, error) { return "", nil },
+			tooltag.WithHints(tooltag.Hints{ReadOnly: true}), tooltag.Use(func(tooltag.Handler) tooltag.Handler {
+				return func(context.Context, tooltag.Call) tooltag.ToolResult { panic("in middleware") }
+			}))))
+		m := scripted.New(scripted.Calls(call("nothing", 0)), scripted.Calls(
+			call("write", 1), tooltag.Call{ID: "b", Name: "broken"}, tooltag.Call{ID: "d", Name: "deaf"}, call("write", 2)))
+		res, err := newAgent(t, agent.Config{Model: m, Tools: r, Timeout: time.Minute}).Run(t.Context(), "go")
+		require.ErrorIs(t, err, agent.ErrTimeout)
+		assert.Equal(t, []string{"TOOL_NOT_FOUND"}, codes(res.Steps[0].Results))
+		assert.Equal(t, []string{"ok", "INTERNAL_ERROR", "TIMEOUT", "SKIPPED"}, codes(res.Steps[1].Results))
+		assert.Equal(t, []string{"write 1"}, s.ran)
+	})
+}
+
+func TestInputRules(t *testing.T) {
+	type order struct {
+		SKU string `json:"sku" validate:"sku"`
+	}
+	cfg := agent.Config{Model: scripted.New(scripted.Text("ok"))}
+	_, err := newAgent(t, cfg).Run(t.Context(), order{"A1"})
+	require.ErrorContains(t, err, "Config.InputRules")
+
+	cfg.InputRules = map[string]func(any) error{"sku": func(v any) error {
+		if v != "A1" {
+			return errors.New("is not stocked")
+		}
+		return nil
+	}}
+	a := newAgent(t, cfg)
+	_, err = a.Run(t.Context(), order{"B2"})
+	require.ErrorContains(t, err, "is not stocked")
+	_, err = a.Run(t.Context(), order{"A1"})
+	require.NoError(t, err)
+}

@@ -43,6 +43,7 @@ type toolset struct {
 	source *offer            // the registry's share, which all its agents have in common
 	all    *offer            // with the agent's own methods
 	live   *tooltag.Registry // where calls go
+	timed  *tooltag.Registry // live, under Config.Timeout
 	typed  sync.Map          // reflect.Type of an answer -> *offer
 }
 
@@ -63,6 +64,12 @@ func (a *Agent) currentTools() (*toolset, error) {
 	}
 	if set.all.err != nil {
 		return nil, fmt.Errorf("agent: combining the tools: %w", set.all.err)
+	}
+	if a.cfg.Timeout > 0 {
+		var err error
+		if set.timed, err = timed(set.live); err != nil {
+			return nil, fmt.Errorf("agent: putting the tools under the time limit: %w", err)
+		}
 	}
 	for _, w := range set.live.Lint() {
 		a.logger().Warn(w.Message, "agent", a.cfg.Name, "tool", w.Tool, "code", w.Code)
