@@ -2,6 +2,7 @@
 //
 // Every call goes through the registry, with its checks, repairs and policies. A call that fails goes back to the
 // model as an error result, and does not end the run. A call that needs approval ends it; see [Pending].
+// Once a write fails or a call awaits approval, the later writes of that turn return SKIPPED.
 package fantasytool
 
 import (
@@ -21,17 +22,21 @@ import (
 // tools the registry's repairs instead, which never guess, in both Generate and Stream.
 func NewAgent(model fantasy.LanguageModel, r *tooltag.Registry, opts ...fantasy.AgentOption) fantasy.Agent {
 	ours := []fantasy.AgentOption{fantasy.WithTools(tools(r)...), fantasy.WithRepairToolCall(repair)}
-	return agent{fantasy.NewAgent(model, slices.Concat(ours, opts)...)}
+	return agent{fantasy.NewAgent(watchedModel{model}, slices.Concat(ours, opts)...)}
 }
 
 type agent struct{ fantasy.Agent }
+
+func (a agent) Generate(ctx context.Context, call fantasy.AgentCall) (*fantasy.AgentResult, error) {
+	return a.Agent.Generate(withTurn(ctx), call)
+}
 
 // Stream names the repair function again, because Fantasy's Stream ignores the agent's own.
 func (a agent) Stream(ctx context.Context, call fantasy.AgentStreamCall) (*fantasy.AgentResult, error) {
 	if call.RepairToolCall == nil {
 		call.RepairToolCall = repair
 	}
-	return a.Agent.Stream(ctx, call)
+	return a.Agent.Stream(withTurn(ctx), call)
 }
 
 // repair sees the calls that Fantasy will not pass to a tool: those that do not parse or lack a required key.

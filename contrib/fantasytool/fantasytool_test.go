@@ -146,7 +146,7 @@ func TestEveryOutcomeGoesBackToTheModel(t *testing.T) {
 		assert.Equal(t, []string{"c0[9007199254740993] 1", "c1[2] 4", "c2[3] 1"}, s.removed, "a cut-off call never runs")
 		shown := m.shown()
 		assert.Equal(t, fantasy.ToolResultOutputContentText{Text: "removed"}, shown[0])
-		for i, want := range []string{"/ids", "invalid JSON", "disk is full", "tool not found"} {
+		for i, want := range []string{"/ids", "invalid JSON", "SKIPPED", "tool not found"} {
 			assert.ErrorContains(t, shown[3+i].(fantasy.ToolResultOutputContentError).Error, want)
 		}
 	})
@@ -220,5 +220,26 @@ func TestSchemaIsExactAndSharedSafely(t *testing.T) {
 		require.NoError(t, err)
 		assert.Contains(t, string(data), `"maximum":9007199254740993`)
 		assert.Contains(t, string(data), `{"type":"null"}`)
+	})
+}
+
+func TestLaterWritesAreHeldBack(t *testing.T) {
+	for name, input := range map[string]string{"break": `{}`, "wipe": `{}`, "remove": `{"ids":[1`} {
+		s := &store{}
+		a := fantasytool.NewAgent(calling("remove", `{"ids":[1]}`, name, input, "remove", `{"ids":[2]}`), register(t, s))
+		_, err := a.Generate(t.Context(), fantasy.AgentCall{Prompt: "go"})
+		require.NoError(t, err)
+		res, err := a.Stream(t.Context(), fantasy.AgentStreamCall{Prompt: "go"})
+		require.NoError(t, err)
+		assert.Equal(t, []string{"c0[1] 1", "c0[1] 1"}, s.removed, name)
+		assert.ErrorContains(t, res.Steps[0].Content.ToolResults()[2].Result.(fantasy.ToolResultOutputContentError).Error, "SKIPPED", name)
+	}
+}
+
+func TestAHandlersErrorGoesBackToTheModel(t *testing.T) {
+	bothWays(t, func(t *testing.T, run func(fantasy.Agent) *fantasy.AgentResult) {
+		m := calling("break", `{}`)
+		run(fantasytool.NewAgent(m, register(t, &store{})))
+		assert.ErrorContains(t, m.shown()[0].(fantasy.ToolResultOutputContentError).Error, "disk is full")
 	})
 }

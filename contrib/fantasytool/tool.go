@@ -89,7 +89,7 @@ func (t *tool) SetProviderOptions(opts fantasy.ProviderOptions) { t.options = op
 
 // Run never returns an error, which would end the run.
 func (t *tool) Run(ctx context.Context, call fantasy.ToolCall) (fantasy.ToolResponse, error) {
-	res := t.registry.Dispatch(ctx, tooltag.Call{ID: call.ID, Name: t.info.Name, Arguments: json.RawMessage(call.Input)})
+	res := turnOf(ctx).dispatch(ctx, t.registry, tooltag.Call{ID: call.ID, Name: t.info.Name, Arguments: json.RawMessage(call.Input)})
 	response := render(res.Output)
 	response.IsError = !res.Success
 	if res.Pending != nil {
