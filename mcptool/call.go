@@ -105,6 +105,8 @@ func structured(res tooltag.ToolResult, l *listing, rev revision) json.RawMessag
 		return nil
 	case described && rev >= sinceStateless:
 		return data
+	case l.nullIsEmpty && string(data) == "null":
+		return json.RawMessage("{}")
 	case described && l.wraps:
 		return slices.Concat([]byte(`{"`+resultKey+`":`), data, []byte("}"))
 	case data[0] == '{', data[0] == '[' && rev >= sinceStateless:

@@ -487,3 +487,30 @@ func TestBadConfiguration(t *testing.T) {
 		assert.Error(t, err)
 	}
 }
+
+func TestLinkKeepsItsCaption(t *testing.T) {
+	r, _ := connect(t, mcptool.HTTP{URL: serve(t, &scripted{
+		pages: []string{oneTool}, call: func(http.ResponseWriter, *http.Request, rpcRequest) string {
+			return `{"content":[
+				{"type":"resource_link","uri":"db://7","name":"q3","title":"Third quarter","description":"Sales by region"},
+				{"type":"resource_link","uri":"db://8","name":"Fourth","title":"Fourth"},
+				{"type":"resource_link","uri":"file:///a.txt","name":"a.txt","mimeType":"text/plain"}]}`
+		},
+	}).URL})
+	want := []tooltag.Content{
+		{URI: "db://7"}, {Text: "q3: Third quarter: Sales by region"},
+		{URI: "db://8"}, {Text: "Fourth"},
+		{URI: "file:///a.txt", MIMEType: "text/plain"},
+	}
+	res := r.Invoke(t.Context(), "go", nil)
+	assert.Equal(t, want, res.Output)
+	assert.Equal(t, want, res.Data)
+}
+
+func TestPointerResultsAreImportedAsTheyWere(t *testing.T) {
+	everyLink(t, func(t *testing.T, l link) {
+		r := l.connect(t, registryOf(t, returning("some", &total{1}), returning("nothing", (*total)(nil))), mcptool.HTTP{})
+		assert.Equal(t, &total{1}, invoke[*total](t, r, "some", nil))
+		assert.Nil(t, invoke[*total](t, r, "nothing", nil))
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -35,15 +36,19 @@ func exportContent(c tooltag.Content, rev revision) mcp.Content {
 	return &mcp.EmbeddedResource{Resource: &mcp.ResourceContents{URI: c.URI, MIMEType: c.MIMEType, Blob: c.Data}}
 }
 
-// importContent reads one block. A block that it cannot read is kept as JSON text, so that nothing is lost.
-func importContent(raw json.RawMessage) tooltag.Content {
+// importContent reads one block. A block that it cannot read is kept as JSON text, so that nothing is lost. The caption
+// is what a link says of itself beyond its URI, by which a model chooses among links.
+func importContent(raw json.RawMessage) (c tooltag.Content, caption string) {
 	var block struct {
-		Type     string `json:"type"`
-		Text     string `json:"text"`
-		Data     []byte `json:"data"`
-		URI      string `json:"uri"`
-		MIMEType string `json:"mimeType"`
-		Resource struct {
+		Name        string `json:"name"`
+		Title       string `json:"title"`
+		Description string `json:"description"`
+		Type        string `json:"type"`
+		Text        string `json:"text"`
+		Data        []byte `json:"data"`
+		URI         string `json:"uri"`
+		MIMEType    string `json:"mimeType"`
+		Resource    struct {
 			Text     string `json:"text"`
 			Blob     []byte `json:"blob"`
 			URI      string `json:"uri"`
@@ -53,14 +58,18 @@ func importContent(raw json.RawMessage) tooltag.Content {
 	if decode(raw, &block) == nil {
 		switch r := block.Resource; block.Type {
 		case "text":
-			return tooltag.Content{Text: block.Text}
+			return tooltag.Content{Text: block.Text}, ""
 		case "image", "audio":
-			return tooltag.Content{Data: block.Data, MIMEType: cmp.Or(block.MIMEType, "application/octet-stream")}
+			return tooltag.Content{Data: block.Data, MIMEType: cmp.Or(block.MIMEType, "application/octet-stream")}, ""
 		case "resource_link":
-			return tooltag.Content{URI: block.URI, MIMEType: block.MIMEType}
+			if block.Name == path.Base(block.URI) || block.Name == block.URI {
+				block.Name = ""
+			}
+			words := slices.DeleteFunc([]string{block.Name, block.Title, block.Description}, func(s string) bool { return s == "" })
+			return tooltag.Content{URI: block.URI, MIMEType: block.MIMEType}, strings.Join(slices.Compact(words), ": ")
 		case "resource":
-			return tooltag.Content{URI: r.URI, MIMEType: r.MIMEType, Text: r.Text, Data: r.Blob}
+			return tooltag.Content{URI: r.URI, MIMEType: r.MIMEType, Text: r.Text, Data: r.Blob}, ""
 		}
 	}
-	return tooltag.Content{Text: string(raw)}
+	return tooltag.Content{Text: string(raw)}, ""
 }

@@ -1,8 +1,10 @@
 package mcptool
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,6 +22,8 @@ type listing struct {
 	newest mcp.Tool
 	older  mcp.Tool // for revisions before sinceStateless
 	wraps  bool     // older puts the result under resultKey
+
+	nullIsEmpty bool // older has {} for a null result
 }
 
 func newListing(tool *tooltag.Tool) (*listing, error) {
@@ -58,9 +62,49 @@ func newListing(tool *tooltag.Tool) (*listing, error) {
 	case "object":
 		l.older.OutputSchema = withObjectProperties(output)
 	default:
-		l.older.OutputSchema, l.wraps = withObjectProperties(wrapSchema(output)), true
+		if object := objectOrEmpty(output); object != nil {
+			l.older.OutputSchema, l.nullIsEmpty = withObjectProperties(object), true
+		} else {
+			l.older.OutputSchema, l.wraps = withObjectProperties(wrapSchema(output)), true
+		}
 	}
 	return l, nil
+}
+
+// objectOrEmpty turns the schema of an object or null, such as a pointer to a struct has, into that of the object or {}.
+// It returns nil for any other schema, and for one with a keyword that {} might not pass.
+func objectOrEmpty(schema *jsontree.Value) *jsontree.Value {
+	if bytes.Contains(schema.Append(nil), []byte(`"#"`)) { // there the root must still allow null
+		return nil
+	}
+	members := schema.Fields()
+	if branches := schema.Get("anyOf").Elems(); len(branches) == 2 && branches[1].Get("type").Str() == "null" {
+		target := branches[0]
+		if name, ok := strings.CutPrefix(target.Get("$ref").Str(), "#/$defs/"); ok {
+			target = schema.Get("$defs").Get(name)
+		}
+		if target.Get("type").Str() != "object" || bytes.Contains(schema.Append(nil), []byte(`"#/anyOf`)) {
+			return nil
+		}
+		members = slices.Concat(target.Fields(), slices.DeleteFunc(slices.Clone(members), func(m jsontree.Member) bool {
+			return m.Key == "anyOf"
+		}))
+	} else if types := schema.Get("type").Elems(); len(types) != 2 ||
+		min(types[0].Str(), types[1].Str()) != "null" || max(types[0].Str(), types[1].Str()) != "object" {
+		return nil
+	}
+
+	object := jsontree.NewObject().Set("type", jsontree.NewString("object"))
+	for _, m := range members {
+		switch m.Key {
+		case "type", "required":
+		case "properties", "additionalProperties", "title", "description", "examples", "$schema", "$defs", "definitions":
+			object.Set(m.Key, m.Value)
+		default:
+			return nil
+		}
+	}
+	return object
 }
 
 func (l *listing) form(rev revision) *mcp.Tool {

@@ -140,16 +140,22 @@ func importResult(raw json.RawMessage, call tooltag.Call) (tooltag.ToolResult, e
 	var output, media []tooltag.Content
 	var texts []string
 	for _, block := range wire.Content {
-		c := importContent(block)
-		if output = append(output, c); c.URI == "" && c.MIMEType == "" {
+		c, caption := importContent(block)
+		parts := []tooltag.Content{c}
+		if caption != "" {
+			parts = append(parts, tooltag.Content{Text: caption})
+		}
+		if output = append(output, parts...); c.URI == "" && c.MIMEType == "" {
 			texts = append(texts, c.Text)
 		} else {
-			media = append(media, c)
+			media = append(media, parts...)
 		}
 	}
 	text := strings.Join(texts, "\n")
 	if string(wire.Structured) == "null" && text != "null" { // many servers write null for absent
 		wire.Structured = nil
+	} else if string(wire.Structured) == "{}" && text == "null" { // a nil pointer, from our server on an older revision
+		wire.Structured = json.RawMessage(text)
 	}
 
 	if wire.IsError {

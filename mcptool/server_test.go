@@ -84,17 +84,19 @@ func TestResultsFitTheListedSchema(t *testing.T) {
 	tree := []*node{{Name: "a", Children: []*node{{Name: "b"}}}}
 	r := registryOf(t, returning("object", total{1}), returning("list", []int{1}), returning("number", 0),
 		returning("nothing", (*total)(nil)), returning("tree", tree), returning("string", "plain"),
-		returning[any]("anyObject", total{1}), returning[any]("anyList", []int{1}))
+		returning[any]("anyObject", total{1}), returning[any]("anyList", []int{1}),
+		returning("pointer", &total{1}), returning("root", tree[0]), returning("noRoot", (*node)(nil)), returning("maybe", (*int)(nil)))
 	const treeJSON = `[{"name":"a","children":[{"name":"b","children":[]}]}]`
 	transport := overHTTP(t, r, nil)
 	wrapped := map[string]string{
-		"object": `{"sum":1}`, "list": `{"result":[1]}`, "number": `{"result":0}`, "nothing": `{"result":null}`,
+		"object": `{"sum":1}`, "list": `{"result":[1]}`, "number": `{"result":0}`, "nothing": `{}`,
+		"pointer": `{"sum":1}`, "root": treeJSON[1 : len(treeJSON)-1], "noRoot": `{}`, "maybe": `{"result":null}`,
 		"tree": `{"result":` + treeJSON + `}`, "anyObject": `{"sum":1}`,
 	}
 	for revision, want := range map[string]map[string]string{
 		newest: {
 			"object": `{"sum":1}`, "list": `[1]`, "number": `0`, "tree": treeJSON, "string": `"plain"`,
-			"anyObject": `{"sum":1}`, "anyList": `[1]`,
+			"anyObject": `{"sum":1}`, "anyList": `[1]`, "pointer": `{"sum":1}`, "root": treeJSON[1 : len(treeJSON)-1],
 		},
 		older: wrapped, "2025-06-18": wrapped, "2025-03-26": nil, "2024-11-05": nil,
 	} {
