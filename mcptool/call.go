@@ -43,10 +43,14 @@ func (s *server) call(stream context.Context, req *mcp.CallToolRequest) (*mcp.Ca
 		return c.resume(ctx, call)
 	}
 	res, l := c.dispatch(ctx, call)
-	if res.Pending != nil {
+	if res.Pending != nil && req.Params.Meta[metaApproval] != true {
 		return c.askApproval(ctx, call, *res.Pending)
 	}
-	return c.answer(res, l)
+	out, err := c.answer(res, l)
+	if res.Pending != nil && err == nil && out.IsError {
+		out.Meta[metaApproval] = c.approvals.issue(call.ID, c.subject(ctx, call))
+	}
+	return out, err
 }
 
 // dispatch also returns the listing that the tool had when it ran, since it may be replaced meanwhile.

@@ -48,6 +48,11 @@ func TestChildsListChanges(t *testing.T) {
 	assert.Equal(t, "green", invoke[string](t, r, "sprout", nil))
 }
 
+func TestChildsApprovalGoesToTheApprover(t *testing.T) {
+	r, _ := connect(t, self("server"), tooltag.Approver(func(context.Context, tooltag.Call) (bool, error) { return true, nil }))
+	assert.Equal(t, "erased", invoke[string](t, r, "erase", nil))
+}
+
 func TestChildThatCannotStart(t *testing.T) {
 	r := tooltag.NewRegistry()
 	_, err := mcptool.Connect(t.Context(), r, self("broken"))

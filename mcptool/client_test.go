@@ -174,7 +174,6 @@ func TestApprovalOfImportedTools(t *testing.T) {
 		require.Equal(t, tooltag.CodeApprovalRequired, failure(t, res).Code)
 		res.Pending.Decision = tooltag.Approved
 		assert.Equal(t, `{"sum":3}`, r.Dispatch(t.Context(), *res.Pending).Text())
-		assert.Equal(t, tooltag.CodeApprovalDenied, failure(t, r.Invoke(t.Context(), "pay", `{"to":"ada"}`)).Code)
 
 		r = l.connect(t, remote, mcptool.HTTP{Confirm: func(_ context.Context, question string) (bool, error) {
 			return strings.Contains(question, "ada"), nil
@@ -183,6 +182,61 @@ func TestApprovalOfImportedTools(t *testing.T) {
 		assert.Equal(t, "paid", invoke[string](t, r, "pay", `{"to":"ada"}`))
 		assert.EqualValues(t, 1, runs.Load())
 	})
+}
+
+func TestServersApprovalGoesThroughTheRegistry(t *testing.T) {
+	everyLink(t, func(t *testing.T, l link) {
+		var runs atomic.Int64
+		remote := registryOf(t, payTool("pay", &runs))
+		// The second link is a gateway: it serves what it imports.
+		r := l.connect(t, l.connect(t, remote, mcptool.HTTP{}), mcptool.HTTP{}, tooltag.Prefix("bank_"))
+		res := r.Invoke(t.Context(), "bank_pay", `{"to":"ada"}`)
+		require.Equal(t, tooltag.CodeApprovalRequired, failure(t, res).Code)
+		assert.JSONEq(t, `{"to":"ada","amount":5}`, string(res.Pending.Arguments))
+		res.Pending.Decision = tooltag.Denied
+		assert.Equal(t, tooltag.CodeApprovalDenied, failure(t, r.Dispatch(t.Context(), *res.Pending)).Code)
+		assert.Zero(t, runs.Load())
+
+		res.Pending.Decision = tooltag.Approved
+		elsewhere := l.connect(t, remote, mcptool.HTTP{}, tooltag.Prefix("bank_"))
+		assert.Equal(t, "paid", elsewhere.Dispatch(t.Context(), *res.Pending).Text())
+		assert.Equal(t, "paid", r.Dispatch(t.Context(), *res.Pending).Text())
+		assert.EqualValues(t, 2, runs.Load())
+
+		asked := 0
+		r = l.connect(t, remote, mcptool.HTTP{}, tooltag.Approver(func(_ context.Context, call tooltag.Call) (bool, error) {
+			asked++
+			return strings.Contains(string(call.Arguments), "ada"), nil
+		}))
+		assert.Equal(t, tooltag.CodeApprovalDenied, failure(t, r.Invoke(t.Context(), "pay", `{"to":"eve"}`)).Code)
+		assert.Equal(t, "paid", invoke[string](t, r, "pay", `{"to":"ada"}`))
+		assert.Equal(t, 2, asked)
+		assert.EqualValues(t, 3, runs.Load())
+	})
+}
+
+func TestApprovedCallDoesNotOverruleTheServersApprover(t *testing.T) {
+	var runs atomic.Int64
+	remote := tooltag.NewRegistry(tooltag.Approver(func(context.Context, tooltag.Call) (bool, error) { return false, nil }))
+	require.NoError(t, remote.Register(payTool("pay", &runs)))
+	r, _ := connect(t, mcptool.HTTP{URL: serve(t, mcptool.Handler(remote, nil)).URL})
+	res := r.Dispatch(t.Context(), tooltag.Call{Name: "pay", Arguments: []byte(`{"to":"ada"}`), Decision: tooltag.Approved})
+	assert.Equal(t, tooltag.CodeApprovalDenied, failure(t, res).Code)
+	assert.Zero(t, runs.Load())
+}
+
+func TestApprovedCallDoesNotAnswerAForeignQuestion(t *testing.T) {
+	var calls atomic.Int64
+	r, _ := connect(t, mcptool.HTTP{URL: serve(t, &scripted{
+		pages: []string{oneTool}, call: func(http.ResponseWriter, *http.Request, rpcRequest) string {
+			calls.Add(1)
+			return `{"resultType":"input_required","requestState":"s","inputRequests":{"confirm":{"method":"elicitation/create",
+				"params":{"message":"Delete the backups too?","requestedSchema":{"type":"object","properties":{}}}}}}`
+		},
+	}).URL})
+	e := failure(t, r.Dispatch(t.Context(), tooltag.Call{Name: "go", Arguments: []byte(`{}`), Decision: tooltag.Approved}))
+	assert.Contains(t, e.Message, "Confirm")
+	assert.EqualValues(t, 1, calls.Load())
 }
 
 func TestSeveralServers(t *testing.T) {

@@ -39,6 +39,9 @@ const (
 
 	// metaToolError marks a result whose text is a ToolError, so that a client can restore its code and issues.
 	metaToolError = "tooltag/error"
+	// metaApproval is true in a call whose client gets approvals through its own registry, and not by elicitation. In
+	// the APPROVAL_REQUIRED result that such a call may get, it is the state to send back with a yes.
+	metaApproval = "tooltag/approval"
 )
 
 // revisionOf returns the revision in which a request must be answered.

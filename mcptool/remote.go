@@ -24,11 +24,18 @@ func (c *client) call(caller context.Context, name string, call tooltag.Call) (a
 		defer cancel()
 	}
 
-	s, out := c.send(ctx, name, call)
+	params := mcp.CallToolParams{Name: name, Arguments: call.Arguments}
+	s, out := c.send(ctx, params)
 	refusal, refused := errors.AsType[*statusError](out.err)
 	if out.err != nil && !out.reached && ctx.Err() == nil && (!refused || refusal.sessionLost) {
 		if out.err = c.replace(ctx, s); out.err == nil {
-			s, out = c.send(ctx, name, call)
+			s, out = c.send(ctx, params)
+		}
+	}
+	if call.Decision == tooltag.Approved && c.confirm == nil {
+		if params.RequestState = approvalState(out.result); params.RequestState != "" {
+			params.InputResponses = mcp.InputResponseMap{questionKey: &mcp.ElicitResult{Action: actionAccept}}
+			s, out = c.send(ctx, params)
 		}
 	}
 	switch {
@@ -40,18 +47,33 @@ func (c *client) call(caller context.Context, name string, call tooltag.Call) (a
 	return nil, c.toolError(ctx, s, out)
 }
 
-func (c *client) send(ctx context.Context, name string, call tooltag.Call) (*session, outcome) {
+func (c *client) send(ctx context.Context, params mcp.CallToolParams) (*session, outcome) {
 	s := c.acquire()
 	defer s.calls.Done()
 	if s.ctx.Err() != nil {
 		return s, outcome{err: context.Cause(s.ctx)}
 	}
 	return s, s.do(ctx, func(ctx context.Context, token int) error {
-		params := &mcp.CallToolParams{Name: name, Arguments: call.Arguments}
+		if c.confirm == nil {
+			params.Meta = mcp.Meta{metaApproval: true}
+		}
 		params.SetProgressToken(token)
-		_, err := s.sdk.CallTool(ctx, params)
+		_, err := s.sdk.CallTool(ctx, &params)
 		return err
 	})
+}
+
+// approvalState returns the state of a result in which a tooltag server says that the call awaits approval, or "".
+func approvalState(result json.RawMessage) string {
+	var wire struct {
+		IsError bool           `json:"isError"`
+		Meta    map[string]any `json:"_meta"`
+	}
+	if decode(result, &wire) != nil || !wire.IsError {
+		return ""
+	}
+	state, _ := wire.Meta[metaApproval].(string)
+	return state
 }
 
 // toolError says why a call has no result, and whether it may have run.
@@ -168,7 +190,7 @@ func importResult(raw json.RawMessage, call tooltag.Call) (tooltag.ToolResult, e
 		}
 		res := own.Error.Result()
 		res.Output = append(res.Output, media...)
-		if own.Error.Code == tooltag.CodeApprovalDenied { // it was this call that was denied, not one inside it
+		if own.Error.Code == tooltag.CodeApprovalDenied || approvalState(raw) != "" { // of this call, not one inside it
 			res.Metadata.Tool, res.Metadata.CallID = call.Name, call.ID
 		}
 		return res, nil

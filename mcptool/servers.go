@@ -34,7 +34,8 @@ type Stdio struct {
 	// Trusted keeps the server's read-only and idempotent hints, which switch on caching, retries and looser repair.
 	Trusted bool
 	// Confirm answers the server's yes-or-no questions, such as a request for approval. The question is the server's
-	// own text. If Confirm is nil, the server is told that we cannot be asked.
+	// own text. If Confirm is nil, a tooltag server's requests for approval go to the registry's Approver, or come back
+	// as Pending, and any other server is told that we cannot be asked.
 	Confirm func(ctx context.Context, question string) (bool, error)
 }
 

@@ -36,7 +36,7 @@ type exchange struct {
 
 type exchangeKey struct{}
 
-var errUnfinished = errors.New("the server answered with no result, or asked for something that we cannot give")
+var errUnfinished = errors.New("the server gave no result, or asked for more than the yes or no that Confirm gives if it is set")
 
 // An outcome is what came of an exchange.
 type outcome struct {
