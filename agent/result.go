@@ -42,7 +42,7 @@ type Result struct {
 	Stop Stop   `json:"stop"`
 	// Pending holds the calls that await approval, as they would run.
 	Pending []tooltag.Call `json:"pending,omitempty"`
-	// MayHaveWritten reports that the handler of a tool that is not read-only was started, whatever came of it.
+	// MayHaveWritten reports that the handler of a tool that is not read-only may have started, whatever came of it.
 	// If it is false, the run can safely be repeated.
 	MayHaveWritten bool `json:"mayHaveWritten,omitzero"`
 

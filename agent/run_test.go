@@ -3,6 +3,7 @@ package agent_test
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -233,6 +234,26 @@ func TestTransientErrors(t *testing.T) {
 			assert.Len(t, res.Steps, 1)
 			assert.InDelta(t, 30.375, res.Duration.Seconds(), 0.125)
 		})
+	}
+}
+
+func TestMiddlewareCannotHideAWrite(t *testing.T) {
+	for name, replace := range map[string]func() tooltag.ToolResult{
+		"its own error": (&tooltag.ToolError{Code: tooltag.CodeExecutionFailed, Message: "redacted"}).Result,
+		"its own data":  func() tooltag.ToolResult { return tooltag.ToolResult{Success: true, Data: "redacted"} },
+		"a panic":       func() tooltag.ToolResult { panic("after the write") },
+	} {
+		a := newAgent(t, agent.Config{Model: scripted.New(scripted.Calls(call("write", 1))), Service: &shop{}, Options: []tooltag.Option{
+			tooltag.Logger(slog.New(slog.DiscardHandler)),
+			tooltag.Use(func(next tooltag.Handler) tooltag.Handler {
+				return func(ctx context.Context, c tooltag.Call) tooltag.ToolResult {
+					next(ctx, c)
+					return replace()
+				}
+			}),
+		}})
+		res, _ := a.Run(t.Context(), "go")
+		assert.True(t, res.MayHaveWritten, name)
 	}
 }
 
