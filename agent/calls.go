@@ -110,7 +110,7 @@ func (r *run) dispatch(ctx context.Context, calls []tooltag.Call) []tooltag.Tool
 	if err != nil {
 		return refuseAll(calls, tooltag.CodeInternalError, "The tools are not available, so nothing ran.")
 	}
-	ctx = r.events.withProgress(ctx, len(r.res.Steps))
+	ctx = r.events.withProgress(ctx, len(r.res.Steps), calls)
 	if r.cfg.Timeout == 0 {
 		return tools.live.DispatchAll(ctx, calls)
 	}

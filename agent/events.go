@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/tooltag/tooltag"
@@ -78,11 +79,14 @@ func (w *watcher) close() {
 	}
 }
 
-func (w *watcher) withProgress(ctx context.Context, step int) context.Context {
+// withProgress reports the progress of calls, and not of those that their handlers make, which the host never saw.
+func (w *watcher) withProgress(ctx context.Context, step int, calls []tooltag.Call) context.Context {
 	if w == nil {
 		return ctx
 	}
 	return tooltag.WithCallProgress(ctx, func(call tooltag.Call, p tooltag.Progress) {
-		w.deliver(Event{Kind: EventProgress, Step: step, Call: call, Progress: p})
+		if slices.ContainsFunc(calls, func(own tooltag.Call) bool { return own.ID == call.ID }) {
+			w.deliver(Event{Kind: EventProgress, Step: step, Call: call, Progress: p})
+		}
 	})
 }

@@ -369,3 +369,23 @@ func TestInputRules(t *testing.T) {
 	_, err = a.Run(t.Context(), order{"A1"})
 	require.NoError(t, err)
 }
+
+func TestProgressNamesOnlyTheCallsOfItsRun(t *testing.T) {
+	inner, _, _ := shopAgent(t, scripted.Calls(call("read", 1)), scripted.Text("read"))
+	outer := newAgent(t, agent.Config{
+		Model: scripted.New(scripted.Call("delegate", nil), scripted.Text("done")),
+		Service: noArgs("delegate", func(ctx context.Context) (string, error) {
+			res, err := inner.Run(ctx, "go")
+			tooltag.ReportProgress(ctx, tooltag.Progress{Done: 1})
+			return res.Text, err
+		}),
+	})
+	var reporters []string
+	_, err := outer.Run(agent.WithEvents(t.Context(), func(e agent.Event) {
+		if e.Kind == agent.EventProgress {
+			reporters = append(reporters, e.Call.Name)
+		}
+	}), "go")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"delegate"}, reporters)
+}

@@ -132,7 +132,8 @@ func (o *orchestrator) withRoster(tagged *tooltag.Registry, tool *tooltag.Tool) 
 	keywords, _ := json.Marshal(map[string]any{"description": roster, "enum": names}) // strings always encode
 	def.InputSchema = bytes.ReplaceAll(def.InputSchema, []byte(agentParam), keywords[1:len(keywords)-1])
 	return tooltag.Raw(def, func(ctx context.Context, call tooltag.Call) (any, error) {
-		result := tagged.Invoke(ctx, tool.Name(), call.Arguments)
+		// Under the caller's ID, by which a listener knows whose progress it hears.
+		result := tagged.Dispatch(ctx, tooltag.Call{ID: call.ID, Name: tool.Name(), Arguments: call.Arguments})
 		return result.Data, result.Err()
 	}, tooltag.Use(nameUnknownAgent))
 }

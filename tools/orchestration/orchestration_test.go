@@ -404,3 +404,20 @@ func TestSynthesizeResults(t *testing.T) {
 		testkit.Fails(t, team(t, config{}), "synthesizeResults", outputs("x"), orchestration.CodeNotConfigured)
 	})
 }
+
+func TestProgressReachesTheDirectingAgent(t *testing.T) {
+	director, err := agent.New(agent.Config{
+		Model: scripted.New(scripted.Call("parallelExecution", args{"tasks": []args{task("a"), task("a")}}), scripted.Text("done")),
+		Tools: team(t, config{}, member(t, "a", after(0))),
+	})
+	require.NoError(t, err)
+	var ids []string
+	res, err := director.Run(agent.WithEvents(t.Context(), func(e agent.Event) {
+		if e.Kind == agent.EventProgress {
+			ids = append(ids, e.Call.ID)
+		}
+	}), "go")
+	require.NoError(t, err)
+	id := res.Steps[0].Calls[0].ID
+	assert.Equal(t, []string{id, id}, ids)
+}
