@@ -42,7 +42,7 @@ type job struct {
 
 // assign checks an assignment, at the JSON pointer path, and prepares its first task.
 func (o *orchestrator) assign(ctx context.Context, in Assignment, path string, timeoutMs int) (*task, error) {
-	a, err := o.agent(in.AgentName)
+	a, err := o.team.find(in.AgentName)
 	if err != nil {
 		return nil, err
 	}

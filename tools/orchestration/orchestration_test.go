@@ -111,9 +111,21 @@ func TestAgentsAreAnEnum(t *testing.T) {
 	assert.Contains(t, err.Result().Text(), "writer")
 	testkit.Fails(t, registry, "parallelExecution", args{"tasks": []args{task("writer"), task("nobody")}}, orchestration.CodeAgentNotFound)
 
-	twin := member(t, "twin", after(0))
-	for _, agents := range [][]*agent.Agent{nil, {nil}, {twin, twin}, {member(t, "", after(0))}} {
-		testkit.Fails(t, team(t, config{}, agents...), "delegateToAgent", task("twin"), orchestration.CodeNotConfigured)
+	for _, agents := range [][]*agent.Agent{nil, {nil}} {
+		testkit.Fails(t, team(t, config{}, agents...), "delegateToAgent", task("writer"), orchestration.CodeNotConfigured)
+	}
+}
+
+func TestEveryAgentCanBeReached(t *testing.T) {
+	first := member(t, "twin", scripted.Text("first"))
+	registry := team(t, config{}, nil, first, first, member(t, "twin", scripted.Text("second")),
+		member(t, "twin2", scripted.Text("third")), member(t, "", scripted.Text("nameless")))
+	tool, _ := registry.Lookup("delegateToAgent")
+	assert.Contains(t, string(tool.Definition().InputSchema), `"enum":["twin","twin3","twin2","agent"]`)
+	for name, want := range map[string]string{"twin": "first", "twin3": "second", "twin2": "third", "agent": "nameless"} {
+		got := delegate(t, registry, task(name))
+		assert.Equal(t, name, got.AgentName)
+		assert.Equal(t, want, got.Output.Content)
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/tooltag/tooltag/agent"
 	"github.com/tooltag/tooltag/tools/internal/fail"
 )
 
@@ -90,12 +89,12 @@ func (o *orchestrator) HandleError(ctx context.Context, in HandleErrorArgs) (Rec
 }
 
 // plan returns the agent and the prompt for the next attempts.
-func (o *orchestrator) plan(last *task, in HandleErrorArgs) (next *agent.Agent, prompt string, err error) {
+func (o *orchestrator) plan(last *task, in HandleErrorArgs) (next member, prompt string, err error) {
 	if in.Strategy == "handover" && in.AgentName == "" {
-		return nil, "", fail.With(CodeAgentNotFound, "a handover needs agentName")
+		return member{}, "", fail.With(CodeAgentNotFound, "a handover needs agentName")
 	}
-	if next, err = o.agent(cmp.Or(in.AgentName, last.agent.Name())); err != nil {
-		return nil, "", err
+	if next, err = o.team.find(cmp.Or(in.AgentName, last.agent.name)); err != nil {
+		return member{}, "", err
 	}
 	if prompt = last.prompt; in.Guidance != "" {
 		prompt += "\n\nAn earlier attempt failed. Advice for this one: " + in.Guidance
@@ -104,7 +103,7 @@ func (o *orchestrator) plan(last *task, in HandleErrorArgs) (next *agent.Agent, 
 }
 
 // reasonToStop returns "" if the job may run again after its failed task last.
-func (in HandleErrorArgs) reasonToStop(last *task, next *agent.Agent, attempts int) string {
+func (in HandleErrorArgs) reasonToStop(last *task, next member, attempts int) string {
 	changed := attempts == 0 && (next != last.agent || in.Guidance != "")
 	switch {
 	case last.collect().MayHaveWritten:

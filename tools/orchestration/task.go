@@ -22,7 +22,7 @@ const (
 type task struct {
 	id     string
 	job    *job
-	agent  *agent.Agent
+	agent  member
 	prompt string
 	parent *task // whose agent delegated this one, if any
 	depth  int
@@ -40,12 +40,12 @@ type task struct {
 type parentKey struct{}
 
 // newTask prepares a task that ends with ctx.
-func newTask(ctx context.Context, j *job, a *agent.Agent, prompt string) *task {
+func newTask(ctx context.Context, j *job, a member, prompt string) *task {
 	t := &task{id: "task_" + rand.Text(), job: j, agent: a, prompt: prompt, done: make(chan struct{})}
 	if parent, ok := ctx.Value(parentKey{}).(*task); ok {
 		t.parent, t.depth = parent, parent.depth+1
 	}
-	t.report = Report{Success: true, TaskID: t.id, Status: Queued, AgentName: a.Name(), Task: j.text}
+	t.report = Report{Success: true, TaskID: t.id, Status: Queued, AgentName: a.name, Task: j.text}
 	t.ctx, t.cancel = context.WithCancel(ask.WithMeter(context.WithValue(ctx, parentKey{}, t), func(u agent.Usage) {
 		t.update(func(r *Report) { r.Execution.TokenUsage.add(u) })
 	}))
@@ -106,7 +106,7 @@ func (t *task) run(slots chan struct{}, patience time.Duration) {
 	ended := make(chan outcome, 1)
 	go func() {
 		defer func() { <-slots }() // only when the agent really stops
-		ended <- t.job.perform(ctx, t.agent, t.prompt)
+		ended <- t.job.perform(ctx, t.agent.Agent, t.prompt)
 	}()
 	select {
 	case result := <-ended:
