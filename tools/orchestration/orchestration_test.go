@@ -433,3 +433,10 @@ func TestProgressReachesTheDirectingAgent(t *testing.T) {
 	id := res.Steps[0].Calls[0].ID
 	assert.Equal(t, []string{id, id}, ids)
 }
+
+func TestEscalationKeepsTheNote(t *testing.T) {
+	model := scripted.New(scripted.Call("write", nil), down())
+	registry := team(t, config{MaxContextBytes: 20}, member(t, "a", model, write(func() {})))
+	got := handle(t, registry, args{"taskId": failedTask(t, registry, "a"), "strategy": "escalate", "guidance": "Check order 7 for a double charge."})
+	assert.Regexp(t, "may already have changed.*Check order 7", got.Reason)
+}

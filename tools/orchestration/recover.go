@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/tooltag/tooltag/tools/internal/fail"
@@ -96,7 +97,7 @@ func (o *orchestrator) plan(last *task, in HandleErrorArgs) (next member, prompt
 	if next, err = o.team.find(cmp.Or(in.AgentName, last.agent.name)); err != nil {
 		return member{}, "", err
 	}
-	if prompt = last.prompt; in.Guidance != "" {
+	if prompt = last.prompt; in.Guidance != "" && in.Strategy != "escalate" {
 		prompt += "\n\nAn earlier attempt failed. Advice for this one: " + in.Guidance
 	}
 	return next, prompt, o.checkSize(prompt)
@@ -107,7 +108,7 @@ func (in HandleErrorArgs) reasonToStop(last *task, next member, attempts int) st
 	changed := attempts == 0 && (next != last.agent || in.Guidance != "")
 	switch {
 	case last.collect().MayHaveWritten:
-		return "The task may already have changed something, so it was not repeated."
+		return strings.TrimSpace("The task may already have changed something, so it was not repeated. " + in.Guidance)
 	case in.Strategy == "escalate":
 		return cmp.Or(in.Guidance, "The caller asked for a person.")
 	case attempts >= in.RetryPolicy.MaxRetries:
