@@ -107,7 +107,9 @@ func (t *Tool) approveRemote(f *frame, res *ToolResult) bool {
 func (t *Tool) ask(f *frame, res *ToolResult) bool {
 	var yes bool
 	err := guard(func() (err error) {
-		yes, err = t.approver(f, *f.pending())
+		if f.Err() == nil { // or the person would be asked in vain
+			yes, err = t.approver(f, *f.pending())
+		}
 		return err
 	})
 	switch {

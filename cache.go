@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"maps"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -54,7 +56,8 @@ func WithStore(store Store) Option {
 type cacheGroup struct {
 	id    string
 	store Store
-	stale atomic.Int64 // invalidations that the store has yet to confirm
+	// The writes so far, and how many of them an invalidation that the store confirmed has covered.
+	writes, covered atomic.Int64
 }
 
 func (reg *registration) cacheGroup(scopes []*scope) *cacheGroup {
@@ -88,7 +91,7 @@ func (t *Tool) dropCached(ctx context.Context) {
 }
 
 func (g *cacheGroup) invalidate(ctx context.Context) {
-	g.stale.Add(1)
+	g.writes.Add(1)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	g.flush(ctx)
@@ -96,22 +99,31 @@ func (g *cacheGroup) invalidate(ctx context.Context) {
 
 // flush reports whether the store now holds nothing that a write has outdated.
 func (g *cacheGroup) flush(ctx context.Context) bool {
-	owed := g.stale.Load()
-	if owed == 0 {
+	writes := g.writes.Load()
+	if g.covered.Load() >= writes {
 		return true
 	}
 	if guard(func() error { return g.store.Invalidate(ctx, g.id) }) != nil {
 		return false
 	}
-	g.stale.CompareAndSwap(owed, 0)
+	g.covered.Store(writes) // if that undoes a later count, the cost is one more invalidation
 	return true
+}
+
+// get returns an entry, or nil, and whether the store works.
+func (g *cacheGroup) get(ctx context.Context, key string) (entry []byte, generation uint64, ok bool) {
+	err := guard(func() (err error) {
+		entry, generation, err = g.store.Get(ctx, g.id, key)
+		return err
+	})
+	return entry, generation, err == nil
 }
 
 // toolCache is one tool's use of a group.
 type toolCache struct {
 	*cacheOptions
 	group    *cacheGroup
-	identity [8]byte // another version of the tool has other entries
+	identity [8]byte // another version of the tool, or another ModelOutput, has other entries
 
 	mu      sync.Mutex
 	flights map[flightKey]*flight
@@ -130,8 +142,19 @@ type flight struct {
 }
 
 func newToolCache(t *Tool, options *cacheOptions, group *cacheGroup) *toolCache {
-	sum := sha256.Sum256(slices.Concat([]byte(t.def.Name+" "+t.def.Version), t.def.InputSchema, t.def.OutputSchema))
+	text := slices.Concat([]byte(t.def.Name+" "+t.def.Version), t.def.InputSchema, t.def.OutputSchema)
+	for _, view := range t.view.functions() {
+		text = append(text, view.name...)
+	}
+	sum := sha256.Sum256(text)
 	return &toolCache{cacheOptions: options, group: group, identity: [8]byte(sum[:8]), flights: map[flightKey]*flight{}}
+}
+
+// apart returns a cache that the same writes invalidate, and that shares no entry with any other.
+func (c *toolCache) apart() *toolCache {
+	other := &toolCache{cacheOptions: c.cacheOptions, group: c.group, flights: map[flightKey]*flight{}}
+	binary.BigEndian.PutUint64(other.identity[:], rand.Uint64())
+	return other
 }
 
 // key is a hash, so that a store sees neither arguments nor scopes.
@@ -156,8 +179,8 @@ func (c *toolCache) key(f *frame) string {
 func (c *toolCache) answer(f *frame, res *ToolResult, run func()) {
 	key := c.key(f)
 	for f.Err() == nil && c.group.flush(f) {
-		entry, generation, err := c.group.store.Get(f, c.group.id, key)
-		if err != nil {
+		entry, generation, works := c.group.get(f, key)
+		if !works {
 			break
 		}
 		if entry != nil && res.restore(entry, f.tool.view) {
@@ -174,7 +197,7 @@ func (c *toolCache) answer(f *frame, res *ToolResult, run func()) {
 			continue
 		}
 		if own.err != nil {
-			res.fail(own.err.from(own.err, ""))
+			res.fail(own.err.clone())
 			return
 		}
 		if own.entry != nil && res.restore(slices.Clone(own.entry), f.tool.view) {
@@ -203,16 +226,22 @@ func (c *toolCache) lead(f *frame, key flightKey, own *flight, res *ToolResult, 
 		close(own.done)
 	}()
 	// An identical call may have landed between the miss and joining.
-	if entry, _, err := c.group.store.Get(f, c.group.id, key.key); err == nil && entry != nil && res.restore(entry, f.tool.view) {
+	if entry, _, works := c.group.get(f, key.key); works && entry != nil && res.restore(entry, f.tool.view) {
 		own.entry = slices.Clone(entry)
 		return
 	}
 	run()
 	if res.Success {
 		if own.entry = res.entry(); own.entry != nil {
-			_ = c.group.store.Set(f, c.group.id, key.key, key.generation, own.entry, c.ttl) // the next call will run
+			// If this fails, the next call will run.
+			_ = guard(func() error { return c.group.store.Set(f, c.group.id, key.key, key.generation, own.entry, c.ttl) })
 		}
 	} else if f.Err() == nil && res.Metadata.Attempts > 0 && res.Error.Code != CodeRateLimitExceeded {
-		own.err = new(*res.Error) // the others get what the tool said, but not this caller's own troubles
+		own.err = res.Error.clone() // the others get what the tool said, but not this caller's own troubles
 	}
+}
+
+func (e ToolError) clone() *ToolError {
+	e.Issues, e.Details = slices.Clone(e.Issues), maps.Clone(e.Details)
+	return &e
 }

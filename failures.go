@@ -45,6 +45,9 @@ func (t *Tool) interrupted(ctx context.Context, started bool) *ToolError {
 	e := &ToolError{Code: CodeCanceled, Message: "the call was canceled", Cause: ctx.Err()}
 	if errors.Is(e.Cause, context.DeadlineExceeded) {
 		e.Code, e.Message, e.Retryable = CodeTimeout, "the call timed out", !started || t.def.Hints.repeatable()
+		if f := frameOf(ctx); t.timeout > 0 && f != nil && f.Err() == nil { // not the caller's deadline
+			e.Message += " after " + t.timeout.String()
+		}
 	}
 	if cause := context.Cause(ctx); !errors.Is(cause, e.Cause) {
 		e.Cause = errors.Join(e.Cause, cause)

@@ -3,6 +3,7 @@ package tooltag
 import (
 	"encoding/json"
 	"reflect"
+	"runtime"
 	"slices"
 )
 
@@ -13,7 +14,8 @@ import (
 func ModelOutput[Out any](view func(Out) any) Option {
 	return func(s *scope) {
 		if s.require(view != nil, "ModelOutput has no function") {
-			s.views = append(s.views, viewOption{reflect.TypeFor[Out](), func(data any) (any, error) {
+			name := runtime.FuncForPC(reflect.ValueOf(view).Pointer()).Name()
+			s.views = append(s.views, &viewOption{name, reflect.TypeFor[Out](), func(data any) (any, error) {
 				out, ok := data.(Out)
 				if !ok {
 					var err error
@@ -29,13 +31,14 @@ func ModelOutput[Out any](view func(Out) any) Option {
 
 // viewOption is a ModelOutput function, with the type of result that it takes.
 type viewOption struct {
+	name  string // the same in every process
 	takes reflect.Type
 	apply func(data any) (any, error)
 }
 
 // modelView is the ModelOutput functions that may fit one tool's results, narrowest first.
 type modelView struct {
-	options []viewOption
+	options []*viewOption
 	// What is known to be the tool's result, and so may be converted for the last of them.
 	takesJSON, takesAll bool
 }
@@ -55,6 +58,13 @@ func (r *resolver) modelOutput() {
 			}
 		}
 	}
+}
+
+func (v *modelView) functions() []*viewOption {
+	if v == nil {
+		return nil
+	}
+	return v.options
 }
 
 // pick returns the function for data, or nil if the model reads it as it is.

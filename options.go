@@ -30,7 +30,7 @@ type scope struct {
 	rules       map[string]func(any) error
 	conditions  []condition
 	approver    func(context.Context, Call) (bool, error)
-	views       []viewOption
+	views       []*viewOption
 	limits      []Limit
 	limiter     Limiter
 	cache       *cacheOptions

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/tooltag/tooltag/internal/queue"
 )
 
 // Limit is a budget of calls. Both rates hold; each is a token bucket that holds one period's calls, at least one.
@@ -57,6 +59,7 @@ type gate struct {
 	buckets []Bucket
 	keys    []func(context.Context) string // for each bucket, or nil
 	maxWait time.Duration
+	waiting *queue.Lines
 }
 
 func newGates(scopes []*scope) []gate {
@@ -67,7 +70,7 @@ func newGates(scopes []*scope) []gate {
 			if _, known := byHome[s.home]; !known {
 				given := narrowest(scopes, func(other *scope) bool { return other.limiter != nil && other.home == s.home })
 				byHome[s.home] = len(gates)
-				gates = append(gates, gate{limiter: cmp.Or(given.limiter, s.home.limiter), maxWait: math.MaxInt64})
+				gates = append(gates, gate{limiter: cmp.Or(given.limiter, s.home.limiter), maxWait: math.MaxInt64, waiting: &queue.Lines{}})
 			}
 			gates[byHome[s.home]].add(fmt.Sprintf("%s#%d", s.id, i), limit)
 		}
@@ -91,7 +94,7 @@ func (t *Tool) pass(f *frame, res *ToolResult) bool {
 	for i := range t.gates {
 		if e := t.gates[i].wait(f); e != nil {
 			if f.Err() != nil {
-				e = t.interrupted(f, false)
+				e = t.interrupted(f, res.Metadata.Attempts > 0)
 			}
 			res.fail(e)
 			return false
@@ -110,20 +113,35 @@ func (g *gate) wait(ctx context.Context) *ToolError {
 			buckets[i].Key += key(ctx)
 		}
 	}
-	var start time.Time
-	for {
-		pause, err := g.limiter.Take(ctx, buckets)
-		switch {
-		case err != nil:
-			return &ToolError{Code: CodeRateLimitExceeded, Message: "the rate limit could not be checked, so the call did not run", Retryable: true, Cause: err}
-		case pause <= 0:
-			return nil
-		case start.IsZero():
-			start = time.Now()
-		}
-		if g.maxWait < 0 || pause > g.maxWait-time.Since(start) || !fitsDeadline(ctx, pause) || !sleep(ctx, pause) {
-			after := (pause + time.Millisecond - 1).Truncate(time.Millisecond)
-			return &ToolError{Code: CodeRateLimitExceeded, Message: "too many calls; try again in " + after.String(), Retryable: true, RetryAfter: after}
+	pause, err := g.limiter.Take(ctx, buckets)
+	if err == nil && pause > 0 {
+		pause, err = g.takeInTurn(ctx, buckets, pause)
+	}
+	switch {
+	case err != nil:
+		return &ToolError{Code: CodeRateLimitExceeded, Message: "the rate limit could not be checked, so the call did not run", Retryable: true, Cause: err}
+	case pause > 0:
+		after := (pause + time.Millisecond - 1).Truncate(time.Millisecond)
+		return &ToolError{Code: CodeRateLimitExceeded, Message: "too many calls; try again in " + after.String(), Retryable: true, RetryAfter: after}
+	}
+	return nil
+}
+
+// takeInTurn is Take for a call that was told to pause. Only the first in line asks the limiter, or each token would
+// wake them all. The others stay in line until they would have to give up.
+func (g *gate) takeInTurn(ctx context.Context, buckets []Bucket, pause time.Duration) (_ time.Duration, err error) {
+	start, patience := time.Now(), g.maxWait
+	if deadline, ok := ctx.Deadline(); ok {
+		patience = min(patience, deadline.Sub(start)-1)
+	}
+	if pause > patience {
+		return pause, nil
+	}
+	defer g.waiting.Join(ctx, fmt.Sprint(buckets), patience-pause)()
+	for ctx.Err() == nil {
+		if pause, err = g.limiter.Take(ctx, buckets); err != nil || pause <= 0 || pause > patience-time.Since(start) || !sleep(ctx, pause) {
+			break
 		}
 	}
+	return pause, err
 }

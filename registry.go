@@ -144,7 +144,7 @@ func (r *Registry) change(edit func(*catalog) (gone, added []*Tool, err error)) 
 	}
 	for _, t := range added {
 		if r.tools.list, r.tools.byName[t.def.Name] = append(r.tools.list, t), t; t.cache != nil && len(stale) > 0 {
-			t.cache.group.stale.Add(1) // it may share its entries with a tool that has gone
+			t.cache.group.writes.Add(1) // it may share its entries with a tool that has gone
 		}
 	}
 	r.published.Store(nil)

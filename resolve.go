@@ -145,6 +145,9 @@ func (r *resolver) policies(from *Tool, reg *registration) {
 		r.fault("Retry could repeat a write; add the readonly or idempotent hint if it is true, or remove Retry")
 	}
 	r.cache, r.invalidates = from.cache, slices.Clone(from.invalidates)
+	if r.cache != nil && !slices.Equal(r.view.functions(), from.view.functions()) {
+		r.cache = r.cache.apart()
+	}
 	if s := narrowest(r.scopes, func(s *scope) bool { return s.cache != nil }); s.cache != nil {
 		if group := reg.cacheGroup(r.scopes); r.def.Hints.ReadOnly && (r.cache == nil || r.cache.cacheOptions != s.cache) {
 			r.cache = newToolCache(r.Tool, s.cache, group)

@@ -110,6 +110,13 @@ func (t *Tool) runTimed(f *frame, in any, res *ToolResult) (running <-chan struc
 		res.Metadata.Attempts++
 		res.fail(t.interrupted(ctx, true))
 		t.dropCached(f)
+		if t.logger != nil {
+			go func() {
+				if <-done; own.Error != nil {
+					logPanic(f, t.logger, f.call.Name, f.call.ID, own.Error)
+				}
+			}()
+		}
 		return done
 	}
 }

@@ -94,6 +94,7 @@ func (s *Source) log(skipped []Warning) {
 	}
 	for _, t := range s.tools {
 		logger.Info("tool received", "source", s.id, "tool", t.def.Name, "parameters", len(t.input.doc().Root.Properties))
+		logger.Debug("tool definition", "source", s.id, "tool", t.def.Name, "description", t.def.Description, "schema", string(t.def.InputSchema))
 	}
 	for _, w := range slices.Concat(skipped, lint(s.tools)) {
 		logger.Warn(w.Message, "source", s.id, "tool", w.Tool, "code", w.Code)

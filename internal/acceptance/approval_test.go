@@ -128,6 +128,20 @@ func TestApprover(t *testing.T) {
 	})
 }
 
+func TestNobodyIsAskedAboutACanceledCall(t *testing.T) {
+	eachKind(t, func(t *rig) {
+		asked := false
+		registry := register(t, t.tool("t", nil, needsDecision()), tooltag.Approver(func(context.Context, tooltag.Call) (bool, error) {
+			asked = true
+			return true, nil
+		}))
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		failed(t, registry.Invoke(ctx, "t", nil), tooltag.CodeCanceled)
+		assert.False(t, asked)
+	})
+}
+
 func TestABrokenApproverRefuses(t *testing.T) {
 	eachKind(t, func(t *rig) {
 		down := errors.New("the pager is down")

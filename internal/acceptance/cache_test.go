@@ -209,6 +209,29 @@ func TestAReplacedToolDoesNotServeOldEntries(t *testing.T) {
 	})
 }
 
+func TestACacheNeverShowsWhatModelOutputHides(t *testing.T) {
+	eachKind(t, func(t *rig) {
+		shows := func(text string) tooltag.Option { return tooltag.ModelOutput(func(any) any { return text }) }
+		store := tooltag.WithStore(tooltag.NewMemoryStore(100_000))
+		whole := register(t, t.tool("read", returns("secret"), readOnly()), cached(), store)
+		assert.Equal(t, "secret", t.call(whole, "read").Text())
+		for want, registry := range map[string]*tooltag.Registry{
+			"for staff":       register(t, whole.Tools(), shows("for staff")),
+			"for guests":      register(t, whole.Tools(), shows("for guests")),
+			"another process": register(t, t.tool("read", returns("secret"), readOnly()), cached(), store, shows("another process")),
+		} {
+			assert.Equal(t, want, t.call(registry, "read").Text())
+			again := t.call(registry, "read")
+			assert.Equal(t, want, again.Text())
+			assert.True(t, again.Metadata.Cached)
+		}
+		assert.Equal(t, "secret", t.call(whole, "read").Text())
+	})
+}
+
+// panickyStore panics in every method.
+type panickyStore struct{ tooltag.Store }
+
 type brokenStore struct{}
 
 func (brokenStore) Get(context.Context, string, string) ([]byte, uint64, error) {
@@ -240,8 +263,10 @@ func TestWithStore(t *testing.T) {
 		assert.True(t, one.Invoke(t.Context(), "read", kilobyte(199)).Metadata.Cached)
 		assert.False(t, one.Invoke(t.Context(), "read", kilobyte(0)).Metadata.Cached, "the store is bounded")
 
-		broken := newProcess(brokenStore{})
-		succeeded(t, t.call(broken, "read"))
-		succeeded(t, t.call(broken, "write"))
+		for _, store := range []tooltag.Store{brokenStore{}, panickyStore{}} {
+			broken := newProcess(store)
+			succeeded(t, t.call(broken, "read"))
+			succeeded(t, t.call(broken, "write"))
+		}
 	})
 }

@@ -3,6 +3,7 @@ package acceptance_test
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -168,6 +169,33 @@ type limiterFunc func([]tooltag.Bucket) (time.Duration, error)
 
 func (f limiterFunc) Take(_ context.Context, buckets []tooltag.Bucket) (time.Duration, error) {
 	return f(buckets)
+}
+
+func TestWaitingCallsFormALine(t *testing.T) {
+	eachKind(t, func(t *rig) {
+		const calls = 200
+		var takes atomic.Int64
+		memory := tooltag.NewMemoryLimiter()
+		registry := register(t, t.tool("t", func(context.Context, policyArgs) (any, error) { return t.now().Seconds(), nil }),
+			tooltag.RateLimit(tooltag.Limit{PerSecond: 1, MaxWait: 100 * time.Second}),
+			tooltag.WithLimiter(limiterFunc(func(buckets []tooltag.Bucket) (time.Duration, error) {
+				takes.Add(1)
+				return memory.Take(t.Context(), buckets)
+			})))
+		var results []func() tooltag.ToolResult
+		for range calls {
+			results = append(results, begin(t.Context(), registry, "t"))
+		}
+		for i, result := range results[:99] {
+			assert.InDelta(t, i, result().Data, 0.001)
+		}
+		for _, result := range results[99:] {
+			result()
+		}
+		assert.Equal(t, 101, t.runs("t"), "the burst, and MaxWait's worth")
+		assert.LessOrEqual(t, t.now(), 100*time.Second)
+		assert.Less(t, takes.Load(), int64(5*calls), "a token does not wake every call")
+	})
 }
 
 func TestWithLimiter(t *testing.T) {

@@ -2,7 +2,10 @@ package acceptance_test
 
 import (
 	"context"
+	"log/slog"
+	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -37,7 +40,7 @@ func TestTimeoutReturnsAtTheDeadline(t *testing.T) {
 		), tooltag.Timeout(time.Second))
 		failure := failed(t, t.call(registry, "stubborn"), tooltag.CodeTimeout)
 		assert.Equal(t, time.Second, t.now())
-		assert.Contains(t, failure.Message, "may still")
+		assert.Contains(t, failure.Message, "after 1s; the work may still")
 		assert.False(t, failure.Retryable, "a write that may have happened is not safe to repeat")
 
 		assert.False(t, failed(t, t.call(registry, "polite"), tooltag.CodeTimeout).Retryable)
@@ -67,12 +70,16 @@ func TestAPanicUnderATimeoutIsContained(t *testing.T) {
 				panic("private")
 			}
 		}
-		registry := register(t, list(t.tool("early", panicsAfter(0)), t.tool("late", panicsAfter(time.Minute))), tooltag.Timeout(time.Second))
+		var log strings.Builder
+		registry := register(t, list(t.tool("early", panicsAfter(0)), t.tool("late", panicsAfter(time.Minute))),
+			tooltag.Timeout(time.Second), tooltag.Logger(slog.New(slog.NewTextHandler(&log, nil))))
 		res := t.call(registry, "early")
 		assert.ErrorContains(t, failed(t, res, tooltag.CodeInternalError).Cause, "private")
 		assert.NotContains(t, encode(t, res), "private")
 		failed(t, t.call(registry, "late"), tooltag.CodeTimeout)
 		time.Sleep(time.Minute)
+		synctest.Wait()
+		assert.Contains(t, log.String(), `msg="tool panicked" tool=late`)
 	})
 }
 
