@@ -213,6 +213,11 @@ func TestFaultsInTagsLeadToTheFix(t *testing.T) {
 		{withField[[]string], `validate:"numeric"`, "put dive before"},
 		{withField[time.Time], `jsonschema:"format=date"`, "use a string"},
 		{withField[time.Duration], `jsonschema:"format=duration"`, "use a string"},
+		{withField[int], `min:"1"`, `write validate:"min=1"`},
+		{withField[string], `maxLength:"9"`, `write validate:"max=9"`},
+		{withField[int], `validate:"minimum=1"`, "write min=1"},
+		{withField[string], `enum:"a|b|c"`, "put commas"},
+		{withField[string], `required:"false"`, "add omitempty"},
 		{withField[func()], ``, `json:"-"`},
 		{withField[map[float64]int], ``, "float64 keys"},
 		{withField[complex128], ``, "JSON cannot carry"},
@@ -227,6 +232,7 @@ func TestFaultsInTagsLeadToTheFix(t *testing.T) {
 	assert.ErrorContains(t, withField[float64](`param:"integer: A count"`), "correct the type word")
 	assert.ErrorContains(t, withField[[]int](`param:"string[]: Counts"`), "correct the type word")
 	assert.NoError(t, withField[[][]int](`param:"number[][]: Counts" bson:"f" choice:"a" choice:"b"`))
+	assert.NoError(t, withField[int](`param:"A count" minimum:"1" required:"true" validate:"min=1"`), "another library reads those")
 	assert.NoError(t, withField[float64](`param:"A share" default:".5" enum:"+1,.5"`))
 	assert.ErrorContains(t, withField[int](`param:"A count" json:"other"`), `struct.Other: struct.F has the key "other" too`)
 }

@@ -65,12 +65,19 @@ func writeParameters(page *strings.Builder, object *schemadoc.Node, prefix strin
 			fallback = p.Default.String()
 		}
 		fmt.Fprintf(page, "| %s | %s | %s | %s | %s |\n",
-			markdown(prefix+p.Name), markdown(p.Node.Want()), required, markdown(fallback), markdown(p.Node.Description()))
+			markdown(prefix+p.Name), markdown(typeName(p.Node)), required, markdown(fallback), markdown(p.Node.Description()))
 		writeParameters(page, p.Node, prefix+p.Name+".")
 		if p.Node.Items != nil && p.Node.Kinds&jsontree.Array != 0 {
 			writeParameters(page, p.Node.Items, prefix+p.Name+"[].")
 		}
 	}
+}
+
+func typeName(n *schemadoc.Node) string {
+	if n.Enum != nil {
+		return n.Want()
+	}
+	return strings.NewReplacer(" a ", " ", " an ", " ").Replace(" " + n.Want())
 }
 
 // markdown keeps text as text inside a table's cell.

@@ -63,7 +63,7 @@ func lint(tools []*Tool) []Warning {
 		}
 		for _, p := range parameters {
 			if strings.TrimSpace(p.Node.Description()) == "" {
-				warn(name, "no-parameter-description", "the parameter %q has no description", p.Name)
+				warn(name, "no-parameter-description", "the parameter %q has no description; in Go, a param tag gives one", p.Name)
 			}
 		}
 		if twin := nearTwin(name, byFold); twin != "" {

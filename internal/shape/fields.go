@@ -78,7 +78,7 @@ func (c *collector) readTags(f reflect.StructField, found *candidate) bool {
 		found.json, err = tag.ParseJSON(found.tags["json"], f.Anonymous)
 	}
 	if err == nil && f.Name != "_" && c.mode != Output {
-		err = found.tags.Misspelt(tag.FieldKeys()...)
+		err = cmp.Or(found.tags.Misspelt(tag.FieldKeys()...), found.tags.StrayRule())
 	}
 	if err != nil {
 		c.faultf("%v", err)

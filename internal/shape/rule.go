@@ -145,10 +145,13 @@ func (w *walker) probe(test *Test, r tag.Rule, s *Shape) {
 	_, unitErr := time.ParseDuration(r.Param)
 	switch {
 	case strings.HasPrefix(message, "Undefined validation function"):
-		if test.Tag = ""; r.Param != "" {
-			w.faultf("unknown rule %q; correct its name, or drop the parameter and supply it with tooltag.Rule", r)
-		} else {
+		switch test.Tag = ""; {
+		case r.Param == "":
 			w.Unknown = append(w.Unknown, Use{r.Name, w.where})
+		case tag.RuleFor(r.Name) != "":
+			w.faultf("unknown rule %q; write %s=%s", r, tag.RuleFor(r.Name), r.Param)
+		default:
+			w.faultf("unknown rule %q; correct its name, or drop the parameter and supply it with tooltag.Rule", r)
 		}
 	case isDirective(r.Name) && r.Name != "required":
 		w.faultf("%s cannot be one of several alternatives; put a comma after it, not |", r.Name)

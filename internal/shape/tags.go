@@ -40,6 +40,9 @@ func (w *walker) inputField(parent *Shape, f *Field, c candidate) {
 		w.Defaults = append(w.Defaults, f)
 	}
 	f.Required = !f.Hidden && (p.required || !p.optional && f.Default == nil)
+	if says, err := strconv.ParseBool(c.tags["required"]); err == nil && says != f.Required && c.tags.Has("param") && !f.Hidden {
+		w.faultf(`the required tag is not read; add omitempty to the json tag for an optional field, or validate:"required" for a required one`)
+	}
 	// Wrappers admit what their core does, which the tags may have narrowed.
 	for s := f.Shape; s != s.Core(); s = s.Elem {
 		s.JSON = s.Core().JSON | s.JSON&jsontree.Null
@@ -155,6 +158,10 @@ func (w *walker) enumTag(s *Shape, text string) {
 			return
 		}
 		w.enum(s, list.Items)
+		return
+	}
+	if strings.Contains(text, "|") && !strings.Contains(text, ",") {
+		w.faultf("the enum tag would allow only %q; put commas between the values, or write a JSON array", text)
 		return
 	}
 	var values []*jsontree.Value

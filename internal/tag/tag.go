@@ -3,6 +3,7 @@ package tag
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -69,6 +70,37 @@ func (s Set) Misspelt(known ...string) error {
 		return nil
 	}
 	return fmt.Errorf("%s", slices.Min(slips))
+}
+
+// RuleFor returns the validate rule that does what a JSON Schema keyword or another library's tag asks, or "".
+func RuleFor(word string) string {
+	switch strings.ToLower(word) {
+	case "min", "minimum", "minlength", "minitems":
+		return "min"
+	case "max", "maximum", "maxlength", "maxitems":
+		return "max"
+	case "exclusiveminimum":
+		return "gt"
+	case "exclusivemaximum":
+		return "lt"
+	case "oneof", "enum":
+		return "oneof"
+	}
+	return ""
+}
+
+// StrayRule reports a limit that is written as a tag of its own, beside a param tag, and so would not be enforced.
+// A field with rules that tooltag reads, or with no param tag, may carry such tags for another library.
+func (s Set) StrayRule() error {
+	if !s.Has("param") || s["param"] == "-" || s.Has("validate") || s.Has("jsonschema") {
+		return nil
+	}
+	for _, key := range slices.Sorted(maps.Keys(s)) {
+		if rule := RuleFor(key); rule != "" && key != "enum" {
+			return fmt.Errorf(`the %s tag would not be enforced; write validate:"%s=%s"`, key, rule, s[key])
+		}
+	}
+	return nil
 }
 
 // IsSlip reports whether typed differs from meant only in case, by one letter, or in the order of its letters.
