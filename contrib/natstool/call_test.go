@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
+	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -47,6 +50,10 @@ func (orders) Find(in findArgs) order {
 	return order{ID: in.ID, Limit: in.Limit, Least: math.MinInt64, Note: "<a> & é"}
 }
 
+func returning(name string, data any, opts ...tooltag.Option) *tooltag.Tool {
+	return tooltag.Func(name, "Answers", func(context.Context, none) (any, error) { return data, nil }, opts...)
+}
+
 func TestARemoteToolAnswersAsALocalOne(t *testing.T) {
 	tools := []any{
 		orders{},
@@ -64,6 +71,12 @@ func TestARemoteToolAnswersAsALocalOne(t *testing.T) {
 		tooltag.Func("brief", "Shows the model less", func(context.Context, none) (order, error) { return order{ID: 7}, nil },
 			tooltag.ModelOutput(func(o order) any { return o.ID })),
 		constant("empty", ""),
+		returning("null", nil),
+		returning("bytes", []byte{0, 0xff}),
+		returning("broken", map[string]string{"text": "a\xffb"}),
+		returning("spaced", json.RawMessage(`{ "a": 1e400, "b": "\u00e9" }`)),
+		returning("deep", json.RawMessage(strings.Repeat("[", 200)+strings.Repeat("]", 200))),
+		returning("linked", tooltag.ToolResult{Success: true, Data: 1, Output: []tooltag.Content{{Text: "1", URI: "file:///one"}}}),
 		tooltag.Func("zero", "Counts", func(context.Context, none) (int, error) { return 0, nil }),
 		constant("long", strings.Repeat("long ", 50_000)),
 	}
@@ -78,6 +91,7 @@ func TestARemoteToolAnswersAsALocalOne(t *testing.T) {
 		{"find", `{"id":9007199254740993,"limit":"5",}`},
 		{"find", `{"id":1,"from":5,"to":2}`}, // only the worker knows this rule
 		{"picture", `{}`}, {"refuse", `{}`}, {"crash", `{}`}, {"brief", `{}`}, {"empty", `{}`}, {"zero", `{}`}, {"long", `{}`},
+		{"null", `{}`}, {"bytes", `{}`}, {"broken", `{}`}, {"spaced", `{}`}, {"deep", `{}`}, {"linked", `{}`},
 	} {
 		wire := func(r *tooltag.Registry) string {
 			res := r.Dispatch(t.Context(), tooltag.Call{ID: "call\r\n1", Name: call[0], Arguments: json.RawMessage(call[1])})
@@ -96,6 +110,28 @@ func TestARemoteToolAnswersAsALocalOne(t *testing.T) {
 	found, err := tooltag.As[order](remote.Invoke(t.Context(), "find", `{"id":18446744073709551615}`))
 	require.NoError(t, err)
 	assert.Equal(t, order{ID: math.MaxUint64, Limit: 10, Least: math.MinInt64, Note: "<a> & é", Tags: []string{}}, found)
+}
+
+// The fields are found by reflection, so that one added to Metadata is tested too.
+func TestEachFieldOfMetadataCrosses(t *testing.T) {
+	samples := []any{true, 7, "text", time.Second, []string{"one"}, map[string]any{"key": "value"}}
+	callersOwn := []string{"Tool", "CallID", "ExecutionTime", "Attempts"}
+	var tools []any
+	want := map[string]any{}
+	for field := range reflect.TypeFor[tooltag.Metadata]().Fields() {
+		if !field.IsExported() || slices.Contains(callersOwn, field.Name) {
+			continue
+		}
+		at := slices.IndexFunc(samples, func(v any) bool { return reflect.TypeOf(v) == field.Type })
+		require.GreaterOrEqual(t, at, 0, "add a sample of %s", field.Type)
+		res := tooltag.ToolResult{Success: true, Data: 1}
+		reflect.ValueOf(&res.Metadata).Elem().FieldByIndex(field.Index).Set(reflect.ValueOf(samples[at]))
+		tools, want[field.Name] = append(tools, returning(field.Name, res)), samples[at]
+	}
+	remote := remotely(t, tools...)
+	for name, value := range want {
+		assert.Equal(t, value, reflect.ValueOf(remote.Invoke(t.Context(), name, nil).Metadata).FieldByName(name).Interface(), name)
+	}
 }
 
 func TestRepairsOfBothSidesAreListed(t *testing.T) {
@@ -287,6 +323,14 @@ func TestConcurrencyAndBacklogAreBounded(t *testing.T) {
 	assert.Len(t, g.entered, 5)
 }
 
+func TestTheLargestOptionsMeanNoBound(t *testing.T) {
+	b := startBroker(t, server.Options{})
+	w := serveOn(t, b.dial(t), registryOf(t, constant("a", "ran")),
+		&natstool.Options{Concurrency: math.MaxInt, Backlog: math.MaxInt, MaxCallBytes: math.MaxInt, DrainTimeout: math.MaxInt64})
+	requireText(t, "ran", b.connect(t).Invoke(t.Context(), "a", nil))
+	require.NoError(t, w.stop())
+}
+
 func TestACallThatExpiresInTheBacklogNeverRuns(t *testing.T) {
 	g := newGate()
 	b := startBroker(t, server.Options{})
@@ -339,13 +383,42 @@ func TestMessagesLargerThanThePayloadLimit(t *testing.T) {
 	})
 }
 
+type explosive struct{}
+
+func (explosive) MarshalJSON() ([]byte, error) { panic("secret") }
+
+// What the model does not read is first encoded after the registry has returned, outside its guard against panics.
 func TestAResultThatCannotBeEncodedIsReported(t *testing.T) {
-	remote := remotely(t, constant("odd", "ran", tooltag.Use(func(next tooltag.Handler) tooltag.Handler {
-		return func(ctx context.Context, call tooltag.Call) tooltag.ToolResult {
-			res := next(ctx, call)
-			res.Metadata.Extra = map[string]any{"channel": make(chan int)}
-			return res
-		}
-	})))
-	requireError(t, remote.Invoke(t.Context(), "odd", nil), tooltag.CodeInvalidOutput, false, "may have run")
+	remote := remotely(t,
+		returning("channel", tooltag.ToolResult{Success: true, Data: 1, Metadata: tooltag.Metadata{Extra: map[string]any{"c": make(chan int)}}}),
+		returning("panic", explosive{}, tooltag.ModelOutput(func(any) any { return "fine" })))
+	for _, name := range []string{"channel", "panic"} {
+		res := remote.Invoke(t.Context(), name, nil)
+		requireError(t, res, tooltag.CodeInvalidOutput, false, "may have run")
+		assert.NotContains(t, res.Text(), "secret")
+	}
+}
+
+func TestAHandlerThatEndsItsGoroutineCostsNoSlot(t *testing.T) {
+	exit := tooltag.Func("exit", "Exits", func(context.Context, none) (none, error) {
+		runtime.Goexit()
+		return none{}, nil
+	})
+	b := startBroker(t, server.Options{})
+	serveOn(t, b.dial(t), registryOf(t, exit, constant("next", "ran")), &natstool.Options{Concurrency: 1})
+	remote := b.connect(t)
+	requireError(t, remote.Invoke(t.Context(), "exit", nil), tooltag.CodeInternalError, false, "may have run")
+	requireText(t, "ran", receive(t, invokeAsync(t.Context(), remote, "next")))
+}
+
+func TestALongReplyToALostCallerHoldsNoSlotPastTheDeadline(t *testing.T) {
+	b := startBroker(t, server.Options{MaxPayload: 512})
+	doomed := b.dial(t)
+	long := tooltag.Func("long", "Outlives its caller", func(context.Context, none) (string, error) {
+		doomed.Close()
+		return strings.Repeat("a", 1000), nil
+	})
+	serveOn(t, b.dial(t), registryOf(t, long, constant("next", "ran")), &natstool.Options{Concurrency: 1})
+	connectOn(t, doomed, tooltag.Timeout(time.Second)).Invoke(t.Context(), "long", nil)
+	requireText(t, "ran", b.connect(t, tooltag.Timeout(eventually/2)).Invoke(t.Context(), "next", nil))
 }

@@ -3,6 +3,7 @@ package natstool_test
 import (
 	"context"
 	"encoding/json"
+	"math"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -203,7 +204,7 @@ func TestACallToAReadNeverReachesAWrite(t *testing.T) {
 func TestShutdownDrains(t *testing.T) {
 	g := newGate()
 	b := startBroker(t, server.Options{})
-	w := serveOn(t, b.dial(t), registryOf(t, g.tool("wait"), echo()), &natstool.Options{Concurrency: 1})
+	w := serveOn(t, b.dial(t), registryOf(t, g.tool("wait"), echo()), &natstool.Options{Concurrency: 1, DrainTimeout: math.MaxInt64})
 	remote := b.connect(t)
 	before := w.conn.Stats().InMsgs
 	running, waiting := invokeAsync(t.Context(), remote, "wait"), invokeAsync(t.Context(), remote, "wait")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/nats-io/nats.go"
@@ -175,7 +176,7 @@ func (l *link) next(ctx context.Context) (frame, error) {
 // send sends a message. Whatever the error, the other end cannot have it whole unless whole is true.
 func (l *link) send(ctx context.Context, k kind, body []byte) (whole bool, err error) {
 	size := max(min(int(l.conn.MaxPayload())-frameOverhead, maxPart), 1)
-	buffer := make([]byte, 0, frameOverhead+min(size, len(body)))
+	buffer := slices.Grow(make([]byte, 0, 256), frameOverhead+min(size, len(body))) // a short frame stays on the stack
 	for first := true; ; first = false {
 		part := body[:min(size, len(body))]
 		body = body[len(part):]

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"math"
+	"reflect"
 	"time"
 
 	"go.opentelemetry.io/otel"
@@ -82,18 +83,23 @@ func decodeProgress(body []byte) tooltag.Progress {
 // sent this way they cross once rather than twice, and need no decoding. Any other result is its own JSON.
 const plainResult = '='
 
-func plainData(res *tooltag.ToolResult) (json.RawMessage, bool) {
-	m := &res.Metadata
-	if !res.Success || len(res.Output) != 1 || m.Repairs != nil || m.Extra != nil || m.Cached || m.Truncated {
+func plainData(res tooltag.ToolResult) (json.RawMessage, bool) {
+	if _, isText := res.Data.(string); isText || res.Data == nil || !res.Success || len(res.Output) != 1 {
 		return nil, false
 	}
-	out := &res.Output[0]
-	if _, isText := res.Data.(string); isText || res.Data == nil || out.MIMEType != "" || out.URI != "" || out.Data != nil {
+	// Clear what the short form carries and what the caller's registry fills in. Anything left, a field that the core
+	// has gained included, needs the long form.
+	rest, part := res, res.Output[0]
+	rest.Success, rest.Data, rest.Output, part.Text = false, nil, nil, ""
+	rest.Metadata.Tool, rest.Metadata.CallID, rest.Metadata.ExecutionTime, rest.Metadata.Attempts = "", "", 0, 0
+	if !isZero(&rest) || !isZero(&part) {
 		return nil, false
 	}
-	data, err := tooltag.As[json.RawMessage](*res)
-	return data, err == nil && string(data) == out.Text
+	data, err := tooltag.As[json.RawMessage](res)
+	return data, err == nil && string(data) == res.Output[0].Text
 }
+
+func isZero[T any](v *T) bool { return reflect.ValueOf(v).Elem().IsZero() }
 
 func decodeResult(body []byte) (res tooltag.ToolResult, err error) {
 	if len(body) > 1 && body[0] == plainResult {
@@ -104,17 +110,26 @@ func decodeResult(body []byte) (res tooltag.ToolResult, err error) {
 	return res, err
 }
 
-func encodeResult(res tooltag.ToolResult) []byte {
-	if data, ok := plainData(&res); ok {
+// encodeResult cannot rely on the registry's checks, which cover only what the model reads.
+func encodeResult(res tooltag.ToolResult) (body []byte) {
+	const unencodable = "The tool may have run, but its result could not be encoded"
+	defer func() {
+		if recover() != nil {
+			body = encodeFailure(tooltag.CodeInvalidOutput, unencodable+".")
+		}
+	}()
+	if data, ok := plainData(res); ok {
 		return append(append(make([]byte, 0, 1+len(data)), plainResult), data...)
 	}
 	body, err := res.MarshalJSON()
-	if err != nil { // middleware can put anything in a result
-		return encodeResult((&tooltag.ToolError{
-			Code:    tooltag.CodeInvalidOutput,
-			Message: "The tool may have run, but its result could not be encoded: " + err.Error(),
-		}).Result())
+	if err != nil {
+		return encodeFailure(tooltag.CodeInvalidOutput, unencodable+": "+err.Error())
 	}
+	return body
+}
+
+func encodeFailure(code tooltag.Code, message string) []byte {
+	body, _ := (&tooltag.ToolError{Code: code, Message: message}).Result().MarshalJSON() // text always encodes
 	return body
 }
 

@@ -168,12 +168,12 @@ func (s *server) drain() error {
 	if s.service == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), notice+s.options.DrainTimeout)
-	defer cancel()
 	s.become("")
 	s.announce()
 	s.flush()
 	time.Sleep(notice)
+	ctx, cancel := context.WithTimeout(context.Background(), s.options.DrainTimeout)
+	defer cancel()
 	_ = s.service.Stop() // it fails only on a closed connection
 	s.flush()
 

@@ -29,12 +29,14 @@ type worker struct {
 	abort    context.CancelFunc
 	stopped  chan struct{}
 	subs     []*nats.Subscription
-	queue    chan *job
 	inFlight sync.WaitGroup
 
 	mu           sync.Mutex
 	jobs         map[string]*job // by the caller's inbox
 	calls        int             // running or waiting
+	runners      int             // goroutines that run calls
+	idle         []chan *job     // of the runners that have none
+	backlog      []*job
 	backlogBytes int
 	closed       bool
 	// canceled holds, for this beat and the last, the cancellations that matched no job. They have a subscription of
@@ -62,7 +64,6 @@ func startWorker(ctx context.Context, registry *tooltag.Registry, conn *nats.Con
 	w := &worker{
 		registry: registry, conn: conn, names: names, options: options, id: rand.Text(),
 		stopped:  make(chan struct{}),
-		queue:    make(chan *job, options.Concurrency+options.Backlog),
 		jobs:     map[string]*job{},
 		canceled: [2]map[string]bool{{}, {}},
 	}
@@ -75,14 +76,6 @@ func startWorker(ctx context.Context, registry *tooltag.Registry, conn *nats.Con
 			return nil, fmt.Errorf("natstool: %w", err)
 		}
 		w.subs = append(w.subs, sub)
-	}
-	// Goroutines that last keep the stacks that they have grown, which a goroutine for each call would grow again.
-	for range options.Concurrency {
-		go func() {
-			for j := range w.queue {
-				w.run(j)
-			}
-		}()
 	}
 	go everyBeat(w.stopped, w.tick)
 	return w, nil
@@ -118,10 +111,10 @@ func (w *worker) finish(ctx context.Context) error {
 func (w *worker) close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !w.closed {
-		w.closed = true
-		close(w.queue)
+	for _, next := range w.idle {
+		close(next)
 	}
+	w.closed, w.idle = true, nil
 }
 
 func (w *worker) stop() {
@@ -190,7 +183,7 @@ func (w *worker) catalogHandler(body []byte) micro.HandlerFunc {
 		if j := new(job); w.accept(req, j) {
 			go func() {
 				defer w.release(j)
-				j.reply(kindReply, body)
+				j.reply(j.ctx, kindReply, body)
 			}()
 		}
 	}
@@ -223,7 +216,7 @@ func (w *worker) admit(j *job) (refusal kind, ok bool) {
 		return kindGone, false
 	case j.first.rest > most || j.first.rest+uint64(size) > most:
 		return kindTooLarge, false
-	case j.tool != nil && (w.calls == cap(w.queue) || w.backlogBytes+size > maxBacklogBytes):
+	case j.tool != nil && (w.calls-w.options.Concurrency >= w.options.Backlog || w.backlogBytes+size > maxBacklogBytes):
 		return kindBusy, false
 	}
 	j.ctx, j.cancel = context.WithCancel(w.ctx)
@@ -231,10 +224,62 @@ func (w *worker) admit(j *job) (refusal kind, ok bool) {
 	w.inFlight.Add(1)
 	if j.tool != nil {
 		w.calls++
-		w.backlogBytes += size
-		w.queue <- j
+		w.schedule(j)
 	}
 	return 0, true
+}
+
+// schedule prefers the runner that finished last, whose stack is already grown and still in the processor's cache.
+func (w *worker) schedule(j *job) {
+	switch last := len(w.idle) - 1; {
+	case last >= 0:
+		w.idle[last] <- j
+		w.idle = w.idle[:last]
+	case w.runners < w.options.Concurrency:
+		w.runners++
+		next := make(chan *job, 1)
+		next <- j
+		go w.runAll(next)
+	default:
+		w.backlog = append(w.backlog, j)
+		w.backlogBytes += len(j.first.data)
+	}
+}
+
+// runAll is one runner. It ends with the worker.
+func (w *worker) runAll(next chan *job) {
+	var running *job
+	defer func() {
+		if running != nil { // runtime.Goexit, which would otherwise cost the worker a slot for good
+			running.reply(running.ctx, kindReply, encodeFailure(tooltag.CodeInternalError, "The tool failed unexpectedly. The call may have run."))
+			w.release(running)
+			w.refill(next)
+			go w.runAll(next)
+		}
+	}()
+	for running = range next {
+		w.run(running)
+		w.release(running)
+		running = nil
+		w.refill(next)
+	}
+}
+
+// refill gives a runner the oldest waiting call, or lets it rest.
+func (w *worker) refill(next chan *job) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch {
+	case len(w.backlog) > 0:
+		j := w.backlog[0]
+		w.backlog[0], w.backlog = nil, w.backlog[1:]
+		w.backlogBytes -= len(j.first.data)
+		next <- j
+	case w.closed:
+		close(next)
+	default:
+		w.idle = append(w.idle, next)
+	}
 }
 
 func (w *worker) release(j *job) {
@@ -250,11 +295,6 @@ func (w *worker) release(j *job) {
 
 // run takes a call from its first part to its reply.
 func (w *worker) run(j *job) {
-	defer w.release(j)
-	w.mu.Lock()
-	w.backlogBytes -= len(j.first.data)
-	w.mu.Unlock()
-
 	body, err := j.assemble(j.ctx, j.first)
 	req, ok := decodeRequest(body)
 	ctx := req.traced(j.ctx)
@@ -267,9 +307,9 @@ func (w *worker) run(j *job) {
 		w.tell(j.inbox, kindGone)
 		return
 	}
-	ctx = tooltag.WithProgress(ctx, func(p tooltag.Progress) { j.reply(kindProgress, encodeProgress(p)) })
-	res := w.registry.Dispatch(ctx, tooltag.Call{ID: req.id, Name: j.tool.Name, Arguments: req.arguments, Decision: j.decision})
-	j.reply(kindReply, encodeResult(res))
+	listening := tooltag.WithCallProgress(ctx, func(_ tooltag.Call, p tooltag.Progress) { j.reply(ctx, kindProgress, encodeProgress(p)) })
+	res := w.registry.Dispatch(listening, tooltag.Call{ID: req.id, Name: j.tool.Name, Arguments: req.arguments, Decision: j.decision})
+	j.reply(ctx, kindReply, encodeResult(res))
 }
 
 // offers reports whether the registry still has the tool, with the hints that the caller relies on. A call to what
@@ -279,12 +319,13 @@ func (w *worker) offers(def *tooltag.Definition) bool {
 	return ok && tool.Name() == def.Name && tool.Hints() == def.Hints
 }
 
-// reply sends a message to the caller. If that fails, the caller finds out by the silence.
-func (j *job) reply(k kind, body []byte) {
+// reply sends a message to the caller; ctx bounds only the later parts of a long one. If that fails, the caller finds
+// out by the silence.
+func (j *job) reply(ctx context.Context, k kind, body []byte) {
 	j.sending.Lock()
 	defer j.sending.Unlock()
 	if !j.answered {
 		j.answered = k == kindReply
-		_, _ = j.send(j.ctx, k, body)
+		_, _ = j.send(ctx, k, body)
 	}
 }
