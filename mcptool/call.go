@@ -66,9 +66,12 @@ func (c servedCall) answer(res tooltag.ToolResult, l *listing) (*mcp.CallToolRes
 		return nil, c.unknownTool(res.Error)
 	}
 	out := newResult(c.rev, resultComplete)
-	out.Content = make([]mcp.Content, len(res.Output))
-	for i, content := range res.Output {
-		out.Content[i] = exportContent(content, c.rev)
+	out.Content = make([]mcp.Content, 0, len(res.Output))
+	for _, content := range res.Output {
+		if content.Text != "" && len(content.Data) > 0 { // no kind of block holds both
+			out.Content = append(out.Content, &mcp.TextContent{Text: content.Text})
+		}
+		out.Content = append(out.Content, exportContent(content, c.rev))
 	}
 	if !res.Success {
 		out.IsError, out.Meta = true, mcp.Meta{metaToolError: true}

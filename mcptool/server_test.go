@@ -269,3 +269,9 @@ func TestAddTools(t *testing.T) {
 		assert.Equal(t, []string{"own", "zed"}, names)
 	})
 }
+
+func TestTextBesideMediaIsSent(t *testing.T) {
+	chart := tooltag.Content{Text: "Sales by month", Data: []byte("png"), MIMEType: "image/png"}
+	res := call(t, dial(t, overHTTP(t, registryOf(t, returning("chart", chart)), nil), newest, nil), "chart", `{}`)
+	assert.Equal(t, []mcp.Content{&mcp.TextContent{Text: chart.Text}, &mcp.ImageContent{Data: chart.Data, MIMEType: chart.MIMEType}}, res.Content)
+}
