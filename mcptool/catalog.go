@@ -80,7 +80,7 @@ func (s *server) announce(tool mcp.Tool) (err error) {
 		}
 	}()
 	// On every call the SDK parses the schema again, only to look for this keyword.
-	if schema, _ := tool.InputSchema.(json.RawMessage); !s.shared && !bytes.Contains(schema, []byte("x-mcp-header")) {
+	if schema, _ := tool.InputSchema.(json.RawMessage); !s.shared && !bytes.Contains(schema, []byte(mirrorKeyword)) {
 		tool.InputSchema = json.RawMessage(`{"type":"object"}`)
 	}
 	s.sdk.AddTool(&tool, s.call)

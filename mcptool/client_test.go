@@ -568,3 +568,43 @@ func TestPointerResultsAreImportedAsTheyWere(t *testing.T) {
 		assert.Nil(t, invoke[*total](t, r, "nothing", nil))
 	})
 }
+
+func TestRedirectedCallOutlivesItsSession(t *testing.T) {
+	var calls atomic.Int64
+	mux := http.NewServeMux()
+	mux.Handle("/mcp", http.RedirectHandler("/mcp/", http.StatusTemporaryRedirect)) // as Starlette does
+	mux.Handle("/mcp/", &scripted{pages: []string{oneTool}, call: func(w http.ResponseWriter, r *http.Request, req rpcRequest) string {
+		if r.Header.Get("Mcp-Session-Id") == "1" {
+			w.WriteHeader(http.StatusNotFound)
+			return ""
+		}
+		calls.Add(1)
+		return sayName(w, r, req)
+	}})
+	r, _ := connect(t, mcptool.HTTP{URL: serve(t, mux).URL + "/mcp"})
+	assert.Equal(t, "go", invoke[string](t, r, "go", nil))
+	assert.EqualValues(t, 1, calls.Load())
+}
+
+func TestArgumentsAreMirroredWhileTheListIsRead(t *testing.T) {
+	remote := registryOf(t, rawTool(tooltag.Definition{Name: "echo", InputSchema: json.RawMessage(`{"type":"object","properties":{
+		"region":{"type":"string","x-mcp-header":"Region"},
+		"page":{"type":"object","properties":{"n":{"type":"integer","x-mcp-header":"N"},"all":{"type":"boolean","x-mcp-header":"All"}}}}}`)}))
+	h := mcptool.Handler(remote, nil)
+	var lists atomic.Int64
+	listing := make(chan none, 1)
+	r, _ := connect(t, mcptool.HTTP{URL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Method") == "tools/list" && lists.Add(1) == 2 { // once the subscription is acknowledged
+			listing <- none{}
+			<-t.Context().Done()
+		}
+		h.ServeHTTP(w, r)
+	})).URL})
+	receive(t, listing)
+	for _, args := range []string{
+		`{}`, `{"region":"eu west","page":{"n":4,"all":false}}`, `{"page":{"n":4.0}}`,
+		`{"region":"Zürich"}`, `{"region":" a\nb"}`, `{"region":"a "}`, `{"region":"=?base64?YQ==?="}`,
+	} {
+		assert.JSONEq(t, args, r.Invoke(t.Context(), "echo", args).Text())
+	}
+}

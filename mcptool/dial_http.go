@@ -105,6 +105,7 @@ func (t *roundTripper) RoundTrip(sdkReq *http.Request) (*http.Response, error) {
 		done = func() { release(); raise(s.deaf) }
 	}
 	req := sdkReq.Clone(ctx)
+	addMirrored(req)
 	for name, value := range t.headers {
 		req.Header.Set(name, strings.TrimSpace(value))
 	}
@@ -132,6 +133,10 @@ func (t *roundTripper) RoundTrip(sdkReq *http.Request) (*http.Response, error) {
 			s.unsent(ex)
 		}
 		return nil, refusal
+	}
+
+	if res.StatusCode == http.StatusTemporaryRedirect || res.StatusCode == http.StatusPermanentRedirect {
+		s.unsent(ex) // it is counted again at its new address
 	}
 
 	events := strings.HasPrefix(strings.ToLower(res.Header.Get("Content-Type")), "text/event-stream")

@@ -1,6 +1,7 @@
 package mcptool
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -147,7 +148,11 @@ func (c *client) newTool(r remoteTool) *tooltag.Tool {
 		c.log.Warn("mcp: a tool is unusable", "tool", r.name, "error", fault)
 		def.InputSchema = json.RawMessage("null")
 	}
+	mirrors := bytes.Contains(def.InputSchema, []byte(mirrorKeyword))
 	return tooltag.Raw(def, func(ctx context.Context, call tooltag.Call) (any, error) {
+		if mirrors {
+			ctx = withMirrored(ctx, entry.Get("inputSchema"), call.Arguments)
+		}
 		return c.call(ctx, r.name, call)
 	})
 }

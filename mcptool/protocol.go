@@ -29,6 +29,7 @@ const (
 
 const (
 	methodInitialize = "initialize"
+	methodCall       = "tools/call"
 	methodDiscover   = "server/discover"
 	methodListen     = "subscriptions/listen"
 	methodProgress   = "notifications/progress"
