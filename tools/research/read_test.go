@@ -106,11 +106,21 @@ func TestEncodings(t *testing.T) {
 		{"text/plain", encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "héllo"), "héllo"},
 		{"TEXT/Plain; charset=utf-8", "\uFEFFa <b> *c*\r\n", "a <b> *c*\r\n"},
 		{"text/html", "<p>" + padding + "café", padding + "café"},
+		{"text/html", "<!--" + padding + `--><meta charset="utf-8"><p>привет`, "привет"},
 		{"application/json", `{"a":"` + padding + `é","n":9007199254740993}`, `{"a":"` + padding + `é","n":9007199254740993}`},
 		{"application/problem+json", `{}`, `{}`},
 		{"", "<html><p>sniffed", "sniffed"},
 	} {
 		assert.Equal(t, c.want, readOne(t, content(c.contentType, c.body)).Content.Full, c.contentType)
+	}
+}
+
+func TestAShortPageLosesItsMenus(t *testing.T) {
+	server := serve(t, routes{"/": html(`<nav>Home</nav><div class="menu">Shop</div>
+		<main><h1>Hours</h1><details><summary>Sundays</summary>Closed all day</details></main><footer>Legal</footer>`)})
+	for _, kind := range []string{"auto", "article", "documentation"} {
+		got := read(t, local(t, research.Config{}), args{"url": server.URL, "contentType": kind})
+		assert.Equal(t, "# Hours\n\nSundays\n\nClosed all day", got.Content.Full, kind)
 	}
 }
 

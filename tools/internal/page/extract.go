@@ -19,6 +19,9 @@ import (
 // product, which an ordinary page reaches at about 500 KB, the page's own structure decides.
 const maxReadabilityCost = 12_000_000
 
+// With less prose than this, readability relaxes its rules until it has taken the menus too.
+const minReadabilityProse = 500
+
 var (
 	hiddenStyle = regexp.MustCompile(`(?i)display\s*:\s*none|visibility\s*:\s*hidden`)
 	furniture   = regexp.MustCompile(`(?i)^(nav|navbar|navigation|navheader|navfooter|sidebar|sphinxsidebar|breadcrumbs?|toc|` +
@@ -62,7 +65,8 @@ func readHTML(ctx context.Context, text []byte, base *url.URL, mode Mode) (Page,
 	if mode != Whole {
 		prune(doc, isHidden)
 		content = mainElement(doc)
-		if article.Node != nil && source == doc && (mode == Article || mode == Auto && keepsEnough(article.Node, content)) {
+		picked := article.Node != nil && source == doc && measure(content).prose >= minReadabilityProse
+		if picked && (mode == Article || mode == Auto && keepsEnough(article.Node, content)) {
 			content = withHeadline(article.Node, dom.QuerySelector(content, "h1"))
 		}
 	}

@@ -87,6 +87,8 @@ func (p *preparer) prepare(n *html.Node, indents int) {
 		if n.FirstChild != nil && n.FirstChild.Type == html.TextNode {
 			n.FirstChild.Data = "^" + n.FirstChild.Data
 		}
+	case "summary": // or it would run into the text that it folds away
+		rename(n, atom.Div)
 	case "pre": // one sample in two languages would run together
 		for code := range n.ChildNodes() {
 			if before := code.PrevSibling; code.DataAtom == atom.Code && before != nil && before.DataAtom == atom.Code &&
