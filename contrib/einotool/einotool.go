@@ -2,7 +2,9 @@
 // the tools node of any graph.
 //
 // Every call goes through the registry, with its checks, repairs and policies. A call that fails goes back to the
-// model as text, and does not end the run.
+// model as text, and does not end the run. Unlike [tooltag.Registry.DispatchAll], Eino runs the later writes of a turn
+// after one has failed or awaits approval, and it does not tell a tool which turn it is in. Where writes depend on each
+// other, turn off the model's parallel calls.
 //
 // A call that needs approval interrupts the run. The Info of the interrupt is the [tooltag.Call] as it would run.
 // Resume that interrupt with a [tooltag.Decision] as its data.

@@ -132,6 +132,14 @@ func TestEveryOutcomeGoesBackToTheModel(t *testing.T) {
 	}
 }
 
+// The docs warn of this difference from DispatchAll.
+func TestAFailedWriteHoldsNothingBack(t *testing.T) {
+	b := &bank{}
+	m := calling("break", `{}`, "note", `{"id":1}`)
+	runReact(t, &react.AgentConfig{ToolCallingModel: m, ToolsConfig: einotool.NodeConfig(register(t, b), nil)}, false)
+	assert.Equal(t, []string{"c1 note 1 1"}, b.log)
+}
+
 func TestAToolLeftOutOfTheListCannotRun(t *testing.T) {
 	b := &bank{}
 	cfg := einotool.NodeConfig(register(t, b), nil)
