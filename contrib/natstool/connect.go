@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -29,6 +30,9 @@ const (
 // workers come, change and go. ctx bounds only the first discovery. If no worker answers within two seconds, Connect
 // succeeds, and the tools appear when one does. While a service has no worker at all, its last tools stay registered
 // and calls to them fail as retryable.
+//
+// A service with no worker, as when its name is mistyped, and tools that cannot be added later bring a warning. It
+// goes to the [tooltag.Logger] of the options or the registry, or else to slog's default.
 //
 // Close removes the tools. It lets the calls in flight finish, without waiting for them, and leaves conn open.
 func Connect(ctx context.Context, registry *tooltag.Registry, conn *nats.Conn, service string, opts ...tooltag.Option) (io.Closer, error) {
@@ -55,6 +59,7 @@ func Connect(ctx context.Context, registry *tooltag.Registry, conn *nats.Conn, s
 		surveys:  time.NewTicker(surveyInterval),
 		inbox:    conn.NewInbox(),
 	}
+	f.log = loggerOf(f.source).With("service", service)
 	f.ctx, f.stop = context.WithCancel(context.Background())
 	if err := f.discover(ctx, before); err != nil {
 		f.release()
@@ -62,16 +67,28 @@ func Connect(ctx context.Context, registry *tooltag.Registry, conn *nats.Conn, s
 	}
 	f.running.Go(func() {
 		for f.step(f.ctx, nil) == nil {
-			f.warn("natstool: cannot update the tools", f.register())
+			if err := f.register(); err != nil {
+				f.log.Warn("natstool: cannot update the tools", "error", err)
+			}
 		}
 	})
 	return f, nil
+}
+
+// loggerOf falls back on slog's default, since these warnings are the only sign that tools are missing. A source with
+// no logger makes a new discarding one each time, which tells it from a discarding one that the user chose.
+func loggerOf(source *tooltag.Source) *slog.Logger {
+	if given := source.Logger(); given == source.Logger() {
+		return given
+	}
+	return slog.Default()
 }
 
 // follower keeps a registry in step with a service's workers. One goroutine at a time runs its steps.
 type follower struct {
 	*remote
 	source *tooltag.Source
+	log    *slog.Logger
 	fleet  fleet
 
 	ctx     context.Context
@@ -139,7 +156,7 @@ func (f *follower) discover(ctx context.Context, before error) error {
 		if err := f.step(ctx, ticker.C); err != nil {
 			return err
 		}
-		if err := denial(f.conn, before, f.inbox, f.client.inbox, f.names.changed(), f.names.tools(""), f.pingSubject()+`"`); err != nil {
+		if err := denial(f.conn, before, f.inbox, f.client.inbox, f.names.changed(), f.names.tools(""), f.names.ping()+`"`); err != nil {
 			return err
 		}
 		if found.IsZero() && len(f.fleet.catalogs) > 0 {
@@ -152,14 +169,14 @@ func (f *follower) discover(ctx context.Context, before error) error {
 			if f.fetchError != nil {
 				return fmt.Errorf("fetching its tools: %w", f.fetchError)
 			}
-			f.source.Logger().Warn("natstool: no worker yet; its tools will appear when one starts", "service", f.names.service)
+			f.log.Warn("natstool: no worker answered; check the service's name, or its tools will appear when one starts",
+				"connected", f.conn.IsConnected())
 			break
 		}
 		if !found.IsZero() && time.Since(found) >= gather {
 			break
 		}
 	}
-	f.stale = true // even with no tools, to check the options
 	return f.register()
 }
 
@@ -188,9 +205,10 @@ func (f *follower) step(ctx context.Context, again <-chan time.Time) error {
 	case got := <-f.fetched:
 		delete(f.fetching, got.digest)
 		f.fetchError = got.err
-		f.warn("natstool: cannot fetch a worker's tools", got.err)
 		if news = got.err == nil; news {
 			f.fleet.catalogs[got.digest] = got.listings
+		} else if f.ctx.Err() == nil && !errors.Is(got.err, errNoWorker) { // a worker may change or go at any time
+			f.log.Warn("natstool: cannot fetch a worker's tools", "error", got.err)
 		}
 	}
 	if news {
@@ -199,21 +217,10 @@ func (f *follower) step(ctx context.Context, again <-chan time.Time) error {
 	return nil
 }
 
-func (f *follower) warn(message string, err error) {
-	if err != nil {
-		f.source.Logger().Warn(message, "service", f.names.service, "error", err)
-	}
-}
-
-func (f *follower) pingSubject() string {
-	subject, _ := micro.ControlSubject(micro.PingVerb, f.names.service, "") // it fails only on an unknown verb
-	return subject
-}
-
 // survey asks every worker to answer, and reports whether it could.
 func (f *follower) survey() bool {
 	f.lastSurvey = time.Now()
-	return f.conn.IsConnected() && f.conn.PublishRequest(f.pingSubject(), f.inbox, nil) == nil
+	return f.conn.IsConnected() && f.conn.PublishRequest(f.names.ping(), f.inbox, nil) == nil
 }
 
 // onPresence takes answers to surveys and announcements alike.

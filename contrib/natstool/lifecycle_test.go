@@ -3,6 +3,8 @@ package natstool_test
 import (
 	"context"
 	"encoding/json"
+	"log"
+	"log/slog"
 	"math"
 	"strings"
 	"sync"
@@ -44,6 +46,39 @@ func TestBadSetupIsRefused(t *testing.T) {
 	assert.ErrorIs(t, natstool.Serve(t.Context(), registry, conn, service, nil), nats.ErrConnectionClosed)
 	_, err = natstool.Connect(t.Context(), registry, conn, service)
 	assert.ErrorIs(t, err, nats.ErrConnectionClosed)
+}
+
+// logLines is a log that a test can wait on.
+type logLines chan string
+
+func (l logLines) Write(line []byte) (int, error) { l <- string(line); return len(line), nil }
+
+func TestMissingToolsBringAWarning(t *testing.T) {
+	fallback, chosen := make(logLines, 100), make(logLines, 100)
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(fallback) // where slog's default logger writes
+
+	b := startBroker(t, server.Options{})
+	conn := b.dial(t)
+	var wg sync.WaitGroup
+	for name, registry := range map[string]*tooltag.Registry{
+		service:  registryOf(t, echo()),
+		"logged": tooltag.NewRegistry(tooltag.Logger(slog.New(slog.NewTextHandler(chosen, nil)))),
+		"quiet":  tooltag.NewRegistry(tooltag.Logger(slog.New(slog.DiscardHandler))),
+	} {
+		wg.Go(func() {
+			if closer, err := natstool.Connect(t.Context(), registry, conn, name); assert.NoError(t, err) {
+				t.Cleanup(func() { _ = closer.Close() })
+			}
+		})
+	}
+	wg.Wait()
+	assert.Regexp(t, "WARN.*no worker.*service=logged", receive(t, chosen))
+	assert.Regexp(t, "WARN.*no worker.*service=shop", receive(t, fallback))
+	assert.Empty(t, fallback)
+
+	b.serve(t, echo()) // too late for Connect to say that the name is taken
+	assert.Regexp(t, "WARN.*cannot update.*service=shop.*echo", receive(t, fallback))
 }
 
 func TestAWorkerIsAnOrdinaryNATSService(t *testing.T) {
@@ -206,10 +241,14 @@ func TestShutdownDrains(t *testing.T) {
 	b := startBroker(t, server.Options{})
 	w := serveOn(t, b.dial(t), registryOf(t, g.tool("wait"), echo()), &natstool.Options{Concurrency: 1, DrainTimeout: math.MaxInt64})
 	remote := b.connect(t)
-	before := w.conn.Stats().InMsgs
+	watcher, sent := b.dial(t), make(chan *nats.Msg, 2)
+	_, err := watcher.ChanSubscribe("tooltag.shop.call.wait.*", sent)
+	require.NoError(t, err)
+	require.NoError(t, watcher.Flush())
 	running, waiting := invokeAsync(t.Context(), remote, "wait"), invokeAsync(t.Context(), remote, "wait")
 	handler := receive(t, g.entered)
-	until(t, func() bool { return w.conn.Stats().InMsgs >= before+2 })
+	receive(t, sent)
+	receive(t, sent)
 
 	stopped := make(chan error, 1)
 	go func() {

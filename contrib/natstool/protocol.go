@@ -25,6 +25,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/micro"
 )
 
 const (
@@ -72,6 +73,7 @@ func subjectsOf(service string) (subjects, error) {
 }
 
 func (s subjects) root() string               { return "tooltag." + s.service + "." }
+func (s subjects) ping() string               { return micro.APIPrefix + ".PING." + s.service }
 func (s subjects) changed() string            { return s.root() + "changed" }
 func (s subjects) cancel() string             { return s.root() + "cancel" }
 func (s subjects) worker(id string) string    { return s.root() + "worker." + id }

@@ -93,7 +93,7 @@ func (s *server) run(ctx context.Context, before error) error {
 			return err
 		}
 		s.flush()
-		if err := denial(s.conn, before, `Subscription to "`+s.names.root(), `"$SRV.PING.`+s.names.service+`"`); err != nil {
+		if err := denial(s.conn, before, `Subscription to "`+s.names.root(), s.names.ping()+`"`); err != nil {
 			return fmt.Errorf("natstool: %w", err)
 		}
 		s.announce()
