@@ -152,9 +152,9 @@ func TestACanceledWriteStillInvalidates(t *testing.T) {
 	require.NoError(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	require.NoError(t, store.Invalidate(ctx, "g"))
-	_, after, err := store.Get(t.Context(), "g", "k")
-	require.NoError(t, err)
+	_ = store.Invalidate(ctx, "g")
+	var after uint64
+	until(t, func() bool { _, after, err = store.Get(t.Context(), "g", "k"); return err == nil })
 	assert.NotEqual(t, before, after)
 }
 
@@ -180,6 +180,18 @@ func TestRedisGoesSilent(t *testing.T) {
 	read(t, caching)
 	require.NoError(t, s.client(t).ClientPause(t.Context(), time.Hour).Err())
 	requireRefusedAndUncached(t, c, limiting, caching)
+}
+
+func TestAnOutageLeavesACachedToolTimeToRun(t *testing.T) {
+	t.Parallel()
+	s, c := startRedis(t), new(counter)
+	registry := cached(t, c, s.client(t))
+	require.NoError(t, s.client(t).ClientPause(t.Context(), time.Hour).Err())
+	for _, name := range []string{"read", "add", "read"} { // the second read first repeats the write's invalidation
+		ctx, cancel := context.WithTimeout(t.Context(), 950*time.Millisecond)
+		assert.NoError(t, registry.Invoke(ctx, name, nil).Err(), name)
+		cancel()
+	}
 }
 
 func TestRedisGoesDownAndComesBack(t *testing.T) {

@@ -104,9 +104,8 @@ func (s *store) Set(ctx context.Context, group, key string, generation uint64, v
 }
 
 func (s *store) Invalidate(ctx context.Context, group string) error {
-	ctx = context.WithoutCancel(ctx) // the write has happened, whether or not its caller still waits
 	err := s.drop(ctx, group)
-	if err != nil {
+	if err != nil { // even if ctx has ended, the write has happened
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.owed[group]++; s.owed[group] == 1 {
