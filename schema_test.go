@@ -401,3 +401,13 @@ func TestSlipsInAForeignSchemaAreMended(t *testing.T) {
 	assert.Contains(t, issues(t, registry, `{}`), "/id")
 	assert.JSONEq(t, `{"id":"a","page":{"size":10}}`, registry.Invoke(t.Context(), "raw", `{"id":"a"}`).Text())
 }
+
+func TestOpenAPIBoundsAreMended(t *testing.T) {
+	registry := registered(t, tooltag.Raw(tooltag.Definition{Name: "raw", InputSchema: json.RawMessage(`{"type":"object","properties":{
+		"n":{"type":"number","minimum":0,"exclusiveMinimum":true,"maximum":1,"exclusiveMaximum":false}}}`)},
+		func(context.Context, tooltag.Call) (any, error) { return "ran", nil }))
+	assert.JSONEq(t, `{"type":"object","properties":{"n":{"type":"number","exclusiveMinimum":0,"maximum":1}}}`,
+		string(registry.Tools()[0].Definition().InputSchema))
+	assert.False(t, registry.Invoke(t.Context(), "raw", `{"n":0}`).Success)
+	assert.True(t, registry.Invoke(t.Context(), "raw", `{"n":1}`).Success)
+}

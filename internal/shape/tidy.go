@@ -8,9 +8,15 @@ import (
 )
 
 // Tidy mends the slips in a foreign schema that have one reading: a keyword that is null, an empty list for no
-// properties, and "required":true or false on the property itself.
+// properties, "required":true or false on the property itself, and OpenAPI 3.0's exclusive bounds in a schema that
+// names no draft.
 func Tidy(schema *jsontree.Value) {
+	namesDraft := schema.Get("$schema").Is(jsontree.String)
 	schemadoc.EachSchema(schema, func(sub *jsontree.Value) { // a parent comes before its properties
+		if !namesDraft {
+			foldBound(sub, "minimum", "exclusiveMinimum")
+			foldBound(sub, "maximum", "exclusiveMaximum")
+		}
 		sub.Members = slices.DeleteFunc(sub.Members, func(m jsontree.Member) bool {
 			return m.Value.Is(jsontree.Null) && m.Key != "const" && m.Key != "default" || m.Key == "required" && m.Value.IsFalse()
 		})
@@ -26,4 +32,14 @@ func Tidy(schema *jsontree.Value) {
 			}
 		}
 	})
+}
+
+// foldBound turns a bound with a flag into the one keyword that later drafts have for it.
+func foldBound(schema *jsontree.Value, inclusive, exclusive string) {
+	switch flag := schema.Get(exclusive); {
+	case flag.IsFalse():
+		schema.Delete(exclusive)
+	case flag.IsTrue() && schema.Get(inclusive) != nil:
+		schema.Set(exclusive, schema.Delete(inclusive))
+	}
 }
