@@ -12,6 +12,7 @@ type frame struct {
 	tool       *Tool // nil in middleware for an unknown tool
 	call       Call
 	incomplete bool                   // the arguments lack a default, or hold a null that means absent
+	started    atomic.Int32           // under middleware: the handlers that have started, or may yet
 	outer      *frame                 // the same call as middleware saw it
 	id         atomic.Pointer[string] // made on demand, for a call that came with none
 	output     [1]Content             // spares a small call's result an allocation

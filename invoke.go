@@ -67,8 +67,15 @@ func (r *Registry) find(name string) *Tool {
 }
 
 // through runs a call through middleware, which may return a result of its own making.
-func through(ctx context.Context, middleware Handler, t *Tool, call Call) ToolResult {
-	res := middleware(&frame{Context: ctx, tool: t, call: call}, call)
+func through(ctx context.Context, middleware Handler, t *Tool, call Call) (res ToolResult) {
+	f := &frame{Context: ctx, tool: t, call: call}
+	defer func() {
+		if p := recover(); p != nil {
+			res = crashed(p)
+		}
+		res.Metadata.Attempts = cmp.Or(res.Metadata.Attempts, int(f.started.Load())) // so that it cannot hide a write
+	}()
+	res = middleware(f, call)
 	if res.Error != nil && len(res.Output) == 1 && strings.HasPrefix(res.Output[0].Text, `{"error":{"code":`) {
 		res.Output = nil // the error may have been edited since it was rendered
 	}
@@ -78,7 +85,11 @@ func through(ctx context.Context, middleware Handler, t *Tool, call Call) ToolRe
 
 // handle is the Handler at the heart of a tool's middleware.
 func (t *Tool) handle(ctx context.Context, call Call) (res ToolResult) {
-	start := time.Now()
+	start, outer := time.Now(), frameOf(ctx)
+	if outer != nil {
+		outer.started.Add(1) // middleware may give up before the count is known
+		defer func() { outer.started.Add(int32(res.Metadata.Attempts) - 1) }()
+	}
 	defer func() {
 		if p := recover(); p != nil {
 			res = crashed(p)
@@ -86,7 +97,7 @@ func (t *Tool) handle(ctx context.Context, call Call) (res ToolResult) {
 		res.Metadata.Tool, res.Metadata.CallID, res.Metadata.ExecutionTime = t.def.Name, call.ID, time.Since(start)
 	}()
 	call.Name = t.def.Name
-	t.answer(ctx, &call, frameOf(ctx), &res)
+	t.answer(ctx, &call, outer, &res)
 	return res
 }
 

@@ -92,7 +92,7 @@ func (r *run) settle(ctx context.Context, calls []tooltag.Call, results []toolta
 		if awaitsApproval(result) {
 			res.Pending = append(res.Pending, *result.Pending)
 		}
-		if mayHaveStarted(result) && !r.hints(result.Metadata.Tool).ReadOnly {
+		if (result.Success || result.Metadata.Attempts > 0) && !r.hints(result.Metadata.Tool).ReadOnly {
 			res.MayHaveWritten = true
 		}
 		r.events.emit(Event{Kind: EventResult, Step: len(res.Steps), Call: batch[j], Result: result})
@@ -123,22 +123,6 @@ func (r *run) hints(name string) tooltag.Hints {
 		return tool.Hints()
 	}
 	return tooltag.Hints{}
-}
-
-// mayHaveStarted reports whether a call may have reached its handler. Middleware that replaces a result, or panics,
-// loses the count of attempts, so without one only the code of a refusal shows that nothing ran.
-func mayHaveStarted(res tooltag.ToolResult) bool {
-	if res.Metadata.Attempts > 0 || res.Error == nil {
-		return true
-	}
-	switch res.Error.Code {
-	case tooltag.CodeToolNotFound, tooltag.CodeMalformedArguments, tooltag.CodeTruncatedArguments,
-		tooltag.CodeArgumentsTooLarge, tooltag.CodeValidationFailed, tooltag.CodeApprovalRequired,
-		tooltag.CodeApprovalDenied, tooltag.CodeSkipped, tooltag.CodeRateLimitExceeded, tooltag.CodeAuthFailed,
-		tooltag.CodeCanceled, tooltag.CodeTimeout:
-		return false
-	}
-	return true
 }
 
 func awaitsApproval(res tooltag.ToolResult) bool {

@@ -242,6 +242,7 @@ func TestMiddlewareCannotHideAWrite(t *testing.T) {
 		"its own error": (&tooltag.ToolError{Code: tooltag.CodeExecutionFailed, Message: "redacted"}).Result,
 		"its own data":  func() tooltag.ToolResult { return tooltag.ToolResult{Success: true, Data: "redacted"} },
 		"a panic":       func() tooltag.ToolResult { panic("after the write") },
+		"a refusal":     (&tooltag.ToolError{Code: tooltag.CodeTimeout, Message: "too slow"}).Result,
 	} {
 		a := newAgent(t, agent.Config{Model: scripted.New(scripted.Calls(call("write", 1))), Service: &shop{}, Options: []tooltag.Option{
 			tooltag.Logger(slog.New(slog.DiscardHandler)),
