@@ -31,9 +31,9 @@ func (r *Registry) NewSource(id string, opts ...Option) *Source {
 // Prefix returns what the options prepend to each name.
 func (s *Source) Prefix() string { return newRegistration(s.registry.state, s.opts).prefix() }
 
-// Logger returns the logger that the options or the registry give, or one that discards.
+// Logger returns the logger that the options or the registry give, or nil.
 func (s *Source) Logger() *slog.Logger {
-	return cmp.Or(newScope(s.opts).logger, s.registry.scope.logger, slog.New(slog.DiscardHandler))
+	return cmp.Or(newScope(s.opts).logger, s.registry.scope.logger)
 }
 
 // Set replaces the source's tools in one step; Set(nil) removes them. A tool that cannot be used is logged, and Lint
@@ -89,7 +89,7 @@ func unusable(t *Tool, err error) Warning {
 
 func (s *Source) log(skipped []Warning) {
 	logger := s.Logger()
-	if !logger.Enabled(context.Background(), slog.LevelWarn) {
+	if logger == nil || !logger.Enabled(context.Background(), slog.LevelWarn) {
 		return
 	}
 	for _, t := range s.tools {

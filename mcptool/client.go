@@ -1,6 +1,7 @@
 package mcptool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ func Connect(ctx context.Context, r *tooltag.Registry, server Server, opts ...to
 		return nil, fmt.Errorf("mcptool: %w", err)
 	}
 	c := &client{server: server, settings: settings, source: r.NewSource(settings.id, opts...)}
-	c.log = c.source.Logger().With("server", c.label)
+	c.log = cmp.Or(c.source.Logger(), slog.New(slog.DiscardHandler)).With("server", c.label)
 	c.names = newNames(len(c.source.Prefix()))
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	if err := c.connect(ctx); err != nil {

@@ -1,6 +1,7 @@
 package natstool
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -59,7 +60,7 @@ func Connect(ctx context.Context, registry *tooltag.Registry, conn *nats.Conn, s
 		surveys:  time.NewTicker(surveyInterval),
 		inbox:    conn.NewInbox(),
 	}
-	f.log = loggerOf(f.source).With("service", service)
+	f.log = cmp.Or(f.source.Logger(), slog.Default()).With("service", service) // a warning is the only sign of missing tools
 	f.ctx, f.stop = context.WithCancel(context.Background())
 	if err := f.discover(ctx, before); err != nil {
 		f.release()
@@ -73,15 +74,6 @@ func Connect(ctx context.Context, registry *tooltag.Registry, conn *nats.Conn, s
 		}
 	})
 	return f, nil
-}
-
-// loggerOf falls back on slog's default, since these warnings are the only sign that tools are missing. A source with
-// no logger makes a new discarding one each time, which tells it from a discarding one that the user chose.
-func loggerOf(source *tooltag.Source) *slog.Logger {
-	if given := source.Logger(); given == source.Logger() {
-		return given
-	}
-	return slog.Default()
 }
 
 // follower keeps a registry in step with a service's workers. One goroutine at a time runs its steps.
