@@ -4,6 +4,7 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	"runtime"
 	"time"
 
 	stdtext "github.com/go-json-experiment/json/jsontext"
@@ -48,14 +49,33 @@ var options = jsonv2.JoinOptions(
 )
 
 // Marshal returns v as JSON.
-func Marshal(v any) ([]byte, error) { return jsonv2.Marshal(v, options) }
+func Marshal(v any) ([]byte, error) {
+	reserveStack(false)
+	return jsonv2.Marshal(v, options)
+}
 
 // Write adds v, as JSON, to a string, without the second copy that Marshal would need.
-func Write(to *string, v any) error { return jsonv2.MarshalWrite((*sink)(to), v, options) }
+func Write(to *string, v any) error { return write(to, v, options) }
 
 // WritePlain is Write for a value known to hold no duration, no interface and no MarshalerTo. It spares the encoder
 // a look-up.
-func WritePlain(to *string, v any) error { return jsonv2.MarshalWrite((*sink)(to), v, plainOptions) }
+func WritePlain(to *string, v any) error { return write(to, v, plainOptions) }
+
+func write(to *string, v any, opts jsonv2.Options) error {
+	reserveStack(false)
+	return jsonv2.MarshalWrite((*sink)(to), v, opts)
+}
+
+// reserveStack grows a new goroutine's stack before the encoder needs it. Moving a stack means searching the tables of
+// each function on it, which takes over 10 µs once the encoder's very large loop is among them.
+//
+//go:noinline
+func reserveStack(touch bool) {
+	if touch { // never, but the compiler must keep the room
+		var room [8 << 10]byte
+		runtime.KeepAlive(&room)
+	}
+}
 
 // sink suits an encoder that writes its whole output at once.
 type sink string
