@@ -169,10 +169,11 @@ func (c *toolCache) key(f *frame) string {
 	if f.incomplete {
 		f.tool.input.doc().Complete(tree, true)
 	}
-	text := append(make([]byte, 0, len(f.call.Arguments)+len(scope)+64), c.identity[:]...)
+	var small [256]byte
+	text := append(slices.Grow(small[:0], len(f.call.Arguments)*9/8+len(scope)+32), c.identity[:]...)
 	text = binary.AppendUvarint(text, uint64(len(scope)))
 	sum := sha256.Sum256(tree.AppendCanonical(append(text, scope...)))
-	return hex.EncodeToString(sum[:16])
+	return string(hex.AppendEncode(small[:0], sum[:16]))
 }
 
 // answer fills res from the store or from an identical call in flight, and otherwise by calling run.

@@ -77,8 +77,10 @@ func typeName(n *schemadoc.Node) string {
 	if n.Enum != nil {
 		return n.Want()
 	}
-	return strings.NewReplacer(" a ", " ", " an ", " ").Replace(" " + n.Want())
+	return articles.Replace(" " + n.Want())
 }
+
+var articles = strings.NewReplacer(" a ", " ", " an ", " ")
 
 // markdown keeps text as text inside a table's cell.
 func markdown(text string) string { return markdownEscapes.Replace(strings.TrimSpace(text)) }

@@ -97,7 +97,7 @@ func (c servedCall) subject(ctx context.Context, call tooltag.Call) string {
 	}
 	args := call.Arguments
 	if tree, err := jsontree.Parse(args); err == nil { // a client may encode them afresh
-		args = tree.AppendCanonical(nil)
+		args = tree.AppendCanonical([]byte("="))
 	}
 	return fmt.Sprintf("%q %q %q %s", Caller(ctx), call.Name, schema, args)
 }

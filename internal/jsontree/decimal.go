@@ -18,7 +18,7 @@ type Decimal struct {
 func ParseDecimal(text string) Decimal {
 	var d Decimal
 	text, d.negative = strings.CutPrefix(text, "-")
-	if e := strings.IndexAny(text, "eE"); e >= 0 {
+	if e := strings.IndexFunc(text, func(c rune) bool { return c > '9' }); e >= 0 {
 		exponent, _ := strconv.ParseInt(text[e+1:], 10, 30) // saturates, far past any limit
 		text, d.point = text[:e], int(exponent)
 	}

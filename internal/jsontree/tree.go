@@ -2,6 +2,7 @@
 package jsontree
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -143,6 +144,7 @@ func (v *Value) Clone() *Value {
 func (v *Value) Append(dst []byte) []byte { return v.write(dst, false) }
 
 // AppendCanonical writes v so that two values give the same bytes exactly when JSON Schema calls them equal.
+// The bytes are an identity, not JSON.
 func (v *Value) AppendCanonical(dst []byte) []byte { return v.write(dst, true) }
 
 // String returns v as compact JSON.
@@ -170,7 +172,7 @@ func (v *Value) write(dst []byte, canonical bool) []byte {
 		if v.Source != "" && !canonical {
 			return append(dst, v.Source...)
 		}
-		return AppendString(dst, v.Text)
+		return appendText(dst, v.Text, canonical)
 	case Array:
 		dst = append(dst, '[')
 		for i, item := range v.Items {
@@ -190,7 +192,7 @@ func (v *Value) write(dst []byte, canonical bool) []byte {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			dst = m.Value.write(append(AppendString(dst, m.Key), ':'), canonical)
+			dst = m.Value.write(append(appendText(dst, m.Key, canonical), ':'), canonical)
 		}
 		return append(dst, '}')
 	case Number:
@@ -199,6 +201,14 @@ func (v *Value) write(dst []byte, canonical bool) []byte {
 		}
 	}
 	return append(dst, v.Text...)
+}
+
+// appendText gives a canonical string its length, which is quicker than escaping it.
+func appendText(dst []byte, s string, canonical bool) []byte {
+	if canonical {
+		return append(binary.AppendUvarint(append(dst, '"'), uint64(len(s))), s...)
+	}
+	return AppendString(dst, s)
 }
 
 func sorted(members []Member) []Member {
