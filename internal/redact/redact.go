@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -29,7 +28,8 @@ const minRun = 16
 
 // Secrets is a set of secrets. The zero value is empty.
 type Secrets struct {
-	spellings []string // longest first
+	spellings []string
+	escapable []string // the secrets that an encoder may change
 }
 
 // Add puts a secret in the set.
@@ -42,21 +42,26 @@ func (s *Secrets) Add(secret string) {
 		s.spellings = append(s.spellings, base64.RawStdEncoding.EncodeToString([]byte(secret)))
 	}
 	if query := url.QueryEscape(secret); query != secret {
+		s.escapable = append(s.escapable, secret)
 		quoted := jsontree.Quote(secret)
 		quoted = quoted[1 : len(quoted)-1]
 		s.spellings = append(s.spellings,
 			query, lowerEscapes(query), strings.ReplaceAll(query, "+", "%20"), strings.ReplaceAll(query, "%2F", "/"), url.QueryEscape(query),
 			url.PathEscape(secret), (&url.URL{Path: secret}).EscapedPath(), html.EscapeString(secret),
 			quoted, strings.ReplaceAll(quoted, "/", `\/`))
-		for run := range strings.FieldsFuncSeq(secret, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		for run := range strings.FieldsFuncSeq(secret, isPunctuation) {
 			if len(run) >= minRun {
 				s.spellings = append(s.spellings, run)
 			}
 		}
 	}
-	slices.SortFunc(s.spellings, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	slices.SortFunc(s.escapable, longestFirst)
+	slices.SortFunc(s.spellings, longestFirst)
 	s.spellings = slices.Compact(s.spellings)
 }
+
+// longestFirst keeps a secret whole where it holds a shorter one.
+func longestFirst(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
 
 func lowerEscapes(escaped string) string {
 	pieces := strings.Split(escaped, "%")
@@ -71,26 +76,32 @@ func (s *Secrets) In(text string) bool { return s.Text(text) != text }
 
 // Text masks the secrets in text.
 func (s *Secrets) Text(text string) string {
+	if len(s.escapable) > 0 && strings.ContainsAny(text, escapeStarts) {
+		for _, secret := range s.escapable {
+			text = maskEscaped(text, secret)
+		}
+	}
 	for _, secret := range s.spellings {
 		if len(secret) >= MinEmbedded {
 			text = strings.ReplaceAll(text, secret, Mask)
 		} else {
-			text = maskWords(text, secret)
+			text = mask(text, secret, true, func(string) int { return len(secret) })
 		}
 	}
 	return text
 }
 
-func maskWords(text, word string) string {
+// mask replaces what starts with opening and is measured by length, which returns -1 for something else.
+func mask(text, opening string, wholeWords bool, length func(rest string) int) string {
 	var b strings.Builder
 	done := 0
-	for from := 0; ; {
-		i := strings.Index(text[from:], word)
+	for from := 0; from < len(text); {
+		i := strings.Index(text[from:], opening)
 		if i < 0 {
 			break
 		}
-		start, end := from+i, from+i+len(word)
-		if from = start + 1; !isWordByte(text, start-1) && !isWordByte(text, end) {
+		start, end := from+i, from+i+length(text[from+i:])
+		if from = start + 1; end > start && (!wholeWords || !isWordByte(text, end) && startsWord(text, start)) {
 			b.WriteString(text[done:start])
 			b.WriteString(Mask)
 			done, from = end, end
@@ -147,5 +158,6 @@ func (s *Secrets) JSON(data []byte) []byte {
 
 func (s *Secrets) mayBeIn(data []byte) bool {
 	return len(s.spellings) > 0 && bytes.IndexByte(data, '\\') >= 0 ||
+		len(s.escapable) > 0 && bytes.ContainsAny(data, escapeStarts) && s.In(string(data)) ||
 		slices.ContainsFunc(s.spellings, func(secret string) bool { return bytes.Contains(data, []byte(secret)) })
 }

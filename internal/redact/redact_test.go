@@ -2,7 +2,10 @@ package redact_test
 
 import (
 	"encoding/json"
+	"fmt"
+	"html"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,6 +19,7 @@ func TestShortSecretIsMaskedOnlyAsAWord(t *testing.T) {
 	var s redact.Secrets
 	s.Add("ab")
 	assert.Equal(t, "REDACTED cab k=REDACTED abab", s.Text("ab cab k=ab abab"))
+	assert.Equal(t, `k%3DREDACTED \nREDACTED`, s.Text(`k%3Dab \nab`))
 }
 
 func TestNumberIsMaskedAsAString(t *testing.T) {
@@ -26,7 +30,8 @@ func TestNumberIsMaskedAsAString(t *testing.T) {
 
 func TestJSONKeepsAllButTheSecret(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		secret := rapid.StringMatching(`s[a-z/+=&<"\\ é]{8,20}`).Draw(t, "secret")
+		// It ends in a letter, as a last backslash and one after it also spell an escape.
+		secret := rapid.StringMatching(`s[a-z/+=&<"\\ é]{8,20}z`).Draw(t, "secret")
 		other := rapid.StringMatching(`[A-Z\n"\\]{0,5}`).Draw(t, "other")
 		document := func(raw, escaped string) []byte {
 			data, err := json.MarshalIndent([]any{map[string]string{raw: other + raw + other}, 1.5, "?k=" + escaped}, "", " ")
@@ -42,5 +47,26 @@ func TestJSONKeepsAllButTheSecret(t *testing.T) {
 func TestUnlistedEscapesDoNotBareASecret(t *testing.T) {
 	var s redact.Secrets
 	s.Add("q7Zp0aLk3mXv91Tb+Q==")
-	assert.Equal(t, `REDACTED&#43;Q== REDACTED+Q\u003d\u003d`, s.Text(`q7Zp0aLk3mXv91Tb&#43;Q== q7Zp0aLk3mXv91Tb+Q\u003d\u003d`))
+	assert.Equal(t, `REDACTED=2BQ=3D=3D`, s.Text(`q7Zp0aLk3mXv91Tb=2BQ=3D=3D`))
+}
+
+func TestAnyMixOfEscapesIsMasked(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		secret := rapid.StringMatching(`[a-z/+=&%!<\\ é]{8,20}`).Draw(t, "secret")
+		var echo string
+		for _, r := range secret {
+			ways := []string{string(r)}
+			if r < 'a' || r > 'z' {
+				escaped := url.QueryEscape(string(r))
+				ways = append(ways, escaped, strings.ToLower(escaped), fmt.Sprintf(`\u%04x`, r), fmt.Sprintf("&#%d;", r), html.EscapeString(string(r)))
+			}
+			echo += rapid.SampledFrom(ways).Draw(t, "way")
+		}
+		var s redact.Secrets
+		s.Add(secret)
+		assert.Equal(t, "(REDACTED)", s.Text("("+echo+")"))
+		quoted, err := json.Marshal(echo)
+		require.NoError(t, err)
+		assert.Equal(t, `"REDACTED"`, string(s.JSON(quoted)))
+	})
 }
