@@ -209,6 +209,9 @@ func isTool(root *yamldoc.Node, expected bool) bool {
 	if root.Get("execution").Get("type") != nil {
 		return true // spares a sound file the search for slips
 	}
+	if lacksOnlyExecution(root) {
+		return true
+	}
 	var labelled, runs, particular bool
 	for _, e := range root.Fields() {
 		switch nearest(e.Key, []string{"name", "description", "execution", "parameters", "requires_approval", "output_schema", "error_handling", "url", "command"}) {
@@ -228,6 +231,12 @@ func isTool(root *yamldoc.Node, expected bool) bool {
 		}
 	}
 	return labelled && (runs || particular || expected) || runs && (particular || expected)
+}
+
+// lacksOnlyExecution spots an unfinished tool: other formats with a name and a description have keys of their own.
+func lacksOnlyExecution(root *yamldoc.Node) bool {
+	return root.Get("name") != nil && (root.Get("description") != nil || root.Get("parameters").Is(yamldoc.Map)) &&
+		!slices.ContainsFunc(root.Fields(), func(e yamldoc.Entry) bool { return !slices.Contains(toolSection.keys, e.Key) })
 }
 
 // nestedTool finds a tool one or two levels down, as in a list under "tools:".

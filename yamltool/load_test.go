@@ -106,6 +106,7 @@ func TestWhatIsATool(t *testing.T) {
 		"f/broken.yaml":         "a: [",
 		"g/definition.yaml":     "",
 		"h.yaml":                head + "execution: {type: function, code: ./h.ts}",
+		"i.yaml":                "name: i\ndescription: Unfinished\nversion: 1.0.0",
 		"other/definition.yaml": "name: p\ntype: provider\ndescription: OAuth\nprovider: {name: p}",
 		"other/Chart.yaml":      "name: chart\ndescription: A chart\nversion: 1.0.0\ntype: application",
 		"other/ci.yml":          "name: CI\non: push\njobs: {a: {steps: [{name: x, run: y}]}}",
@@ -124,7 +125,7 @@ func TestWhatIsATool(t *testing.T) {
 	for _, p := range yamltool.Problems(err) {
 		reported = append(reported, p.File)
 	}
-	assert.Equal(t, []string{"e/again.yaml", "f/broken.yaml", "g/definition.yaml", "h.yaml"}, reported)
+	assert.Equal(t, []string{"e/again.yaml", "f/broken.yaml", "g/definition.yaml", "h.yaml", "i.yaml"}, reported)
 	assert.ErrorContains(t, err, "already used at a/definition.yaml:1")
 	assert.ErrorIs(t, err, yamltool.ErrNoFunction)
 
