@@ -149,6 +149,14 @@ func TestFailedReplies(t *testing.T) {
 	}
 }
 
+func TestLongFailureKeepsItsReason(t *testing.T) {
+	trace := `"trace":"` + strings.Repeat("x", 5000) + `"`
+	for _, body := range []string{`{` + trace + `,"message":"No such list"}`, `{` + trace + `,"error":{` + trace + `,"message":"No such list"}}`} {
+		s := answering(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body, http.StatusBadRequest) })
+		assert.Contains(t, failure(t, invoke(s.httpTool(t, "url: 'https://api.test/', method: GET"), nil)).Message, "No such list")
+	}
+}
+
 func TestRepliesFitTheOutputSchema(t *testing.T) {
 	const declared = "{type: object, required: [id], properties: {id: {type: string, description: The ID}, tags: {type: array, items: {type: string}}}}"
 	for _, c := range []struct {

@@ -21,6 +21,7 @@ import (
 
 	"github.com/tooltag/tooltag"
 	"github.com/tooltag/tooltag/internal/issue"
+	"github.com/tooltag/tooltag/internal/jsontree"
 	"github.com/tooltag/tooltag/internal/redact"
 )
 
@@ -30,6 +31,9 @@ const (
 )
 
 var markup = regexp.MustCompile(`(?is)<(script|style)\b.*?</(script|style)>|<[^>]*>`)
+
+// reasonKeys are where services say what went wrong, the most telling last.
+var reasonKeys = []string{"errors", "error", "detail", "error_description", "message"}
 
 // readReply returns a successful reply as JSON, text or media.
 func readReply(resp *http.Response, body []byte, secrets *redact.Secrets) any {
@@ -101,7 +105,7 @@ func excerpt(resp *http.Response, secrets *redact.Secrets) string {
 	if isJSON(mediaType, body) {
 		compact := jsontext.Value(secrets.JSON(body))
 		_ = compact.Compact() // it is valid
-		body = compact
+		body = reasonsFirst(compact)
 	}
 	text := secrets.Text(string(body))
 	if partial { // it may end in part of a secret
@@ -111,6 +115,23 @@ func excerpt(resp *http.Response, secrets *redact.Secrets) string {
 		text = secrets.Text(strings.Join(strings.Fields(html.UnescapeString(markup.ReplaceAllString(text, " "))), " "))
 	}
 	return strings.ToValidUTF8(issue.Clip(strings.TrimSpace(text), maxExcerpt), "\uFFFD")
+}
+
+// reasonsFirst reorders an object that is too long to show, so that an echoed request or a trace does not crowd out
+// the reason for the failure.
+func reasonsFirst(body []byte) []byte {
+	if len(body) <= maxExcerpt {
+		return body
+	}
+	v, err := jsontree.Parse(body)
+	if err != nil {
+		return body
+	}
+	rank := func(m jsontree.Member) int { return -slices.Index(reasonKeys, strings.ToLower(m.Key)) }
+	for _, object := range []*jsontree.Value{v, v.Get("error")} {
+		slices.SortStableFunc(object.Fields(), func(a, b jsontree.Member) int { return rank(a) - rank(b) })
+	}
+	return v.Append(nil)
 }
 
 // retryAfter reads seconds or a date. A date is set against the server's own clock, where it gives that.
