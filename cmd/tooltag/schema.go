@@ -9,6 +9,7 @@ import (
 
 	"github.com/tooltag/tooltag"
 	"github.com/tooltag/tooltag/dialect"
+	"github.com/tooltag/tooltag/internal/naming"
 )
 
 // dialectFlag is a flag that takes only a known dialect.
@@ -24,10 +25,11 @@ func (d *dialectFlag) String() string { return string(*d) }
 func (d *dialectFlag) Type() string { return "name" }
 
 func (d *dialectFlag) Set(name string) error {
-	if name = strings.ToLower(name); !slices.Contains(dialectNames(), name) {
+	i := slices.IndexFunc(dialectNames(), func(known string) bool { return naming.Fold(known) == naming.Fold(name) })
+	if i < 0 {
 		return fmt.Errorf("use one of %s", strings.Join(dialectNames(), ", "))
 	}
-	*d = dialectFlag(name)
+	*d = dialectFlag(dialectNames()[i])
 	return nil
 }
 
