@@ -227,6 +227,20 @@ func TestChatStreamWithInterleavedCalls(t *testing.T) {
 	assert.Equal(t, `["w","x","y","z"]`, gjson.Get(s.Server.Last().Body, "messages.2.reasoning_details").Raw)
 }
 
+func TestResponsesStreamWithBareEvents(t *testing.T) {
+	event := func(data string) string { return "data: " + data + "\n\n" }
+	call := func(id string) string {
+		return event(`{"type":"response.output_item.done","item":{"type":"function_call","call_id":"c` + id + `","name":"order","arguments":"{\"id\":` + id + `}"}}`)
+	}
+	s := &mt.Session{T: t, Provider: responsesAPI(), Stream: true, Shop: new(mt.Shop)}
+	s.Play(
+		mt.Reply{Events: []string{call("1"), event(`{"type":"response.incomplete","response":{}}`)}},
+		mt.Reply{Events: []string{call("2"), call("3"), event(`{"type":"response.completed","response":{}}`)}},
+		mt.Done())
+
+	assert.Equal(t, []string{"order 2", "order 3"}, s.Shop.Ran())
+}
+
 func TestOllama(t *testing.T) {
 	type node struct {
 		Children []node `json:"children"`

@@ -1,6 +1,7 @@
 package openaitool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,8 +101,14 @@ func (m *responsesAPI) stream(ctx context.Context, params responses.ResponseNewP
 		case "response.function_call_arguments.delta":
 			emit(agent.Delta{Tool: names[event.OutputIndex], Arguments: event.Delta})
 		case "response.output_item.done":
-			done[event.OutputIndex] = event.Item.RawJSON()
+			i := event.OutputIndex
+			if !event.JSON.OutputIndex.Valid() { // or each item would replace the one before
+				i = int64(len(done))
+			}
+			done[i] = event.Item.RawJSON()
 		case "response.completed", "response.incomplete", "response.failed":
+			// The status is an optional field, and a cut-off reply must not pass for a whole one.
+			event.Response.Status = cmp.Or(event.Response.Status, responses.ResponseStatus(strings.TrimPrefix(event.Type, "response.")))
 			return readResponse(&event.Response, streamedOutput(done, event.Response.Output))
 		case "error":
 			return agent.Response{}, failure(gjson.Parse(event.RawJSON()))
@@ -136,7 +143,7 @@ func readResponse(reply *responses.Response, output string) (agent.Response, err
 	if report := gjson.Get(reply.RawJSON(), "error"); report.IsObject() {
 		return agent.Response{Usage: usage}, failure(report)
 	}
-	incomplete := reply.Status == responses.ResponseStatusIncomplete
+	incomplete := reply.Status == responses.ResponseStatusIncomplete || reply.IncompleteDetails.Reason != ""
 	if reply.Status != "" && reply.Status != responses.ResponseStatusCompleted && !incomplete {
 		return agent.Response{Usage: usage}, fmt.Errorf("the reply has the status %q", reply.Status)
 	}
