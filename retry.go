@@ -54,18 +54,18 @@ func (p *RetryPolicy) wait(ctx context.Context, try int, e *ToolError, running <
 	if !fitsDeadline(ctx, pause) {
 		return false
 	}
-	if !sleep(ctx, pause) {
-		return true // for the next attempt to report
+	start := time.Now()
+	if running != nil {
+		// A handler that honours its context returns within moments. The caller does not wait for any other.
+		select {
+		case <-running:
+		case <-ctx.Done():
+		case <-time.After(min(max(pause, 10*time.Millisecond), 50*time.Millisecond)):
+			return false
+		}
 	}
-	if running == nil {
-		return true
-	}
-	select {
-	case <-running:
-		return true
-	case <-time.After(10 * time.Millisecond): // a handler that honours its context has returned by now
-		return false
-	}
+	sleep(ctx, pause-time.Since(start)) // if ctx ends, the next attempt reports it
+	return true
 }
 
 func fitsDeadline(ctx context.Context, pause time.Duration) bool {

@@ -130,6 +130,20 @@ func TestRetryWithTimeout(t *testing.T) {
 	})
 }
 
+func TestALongPauseDoesNotHoldUpATimeout(t *testing.T) {
+	eachKind(t, func(t *rig) {
+		registry := register(t, list(t.tool("stubborn", ignoresContext(time.Minute)), t.tool("polite", takes(time.Hour))),
+			readOnly(), tooltag.Retry(tooltag.RetryPolicy{Attempts: 2, Initial: 20 * time.Second}), tooltag.Timeout(time.Second))
+		failed(t, t.call(registry, "stubborn"), tooltag.CodeTimeout)
+		assert.Less(t, t.now(), 1100*time.Millisecond)
+
+		res := t.call(registry, "polite")
+		assert.Equal(t, 2, res.Metadata.Attempts)
+		assert.GreaterOrEqual(t, res.Metadata.ExecutionTime, 12*time.Second)
+		time.Sleep(time.Minute)
+	})
+}
+
 func TestEachAttemptPassesTheRateLimit(t *testing.T) {
 	eachKind(t, func(t *rig) {
 		t.call(register(t, t.tool("read", fails(busy()), readOnly(), retries(3), tooltag.RateLimit(tooltag.Limit{PerSecond: 1}))), "read")
