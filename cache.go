@@ -136,9 +136,10 @@ type flightKey struct {
 }
 
 type flight struct {
-	done  chan struct{}
-	entry []byte
-	err   *ToolError
+	leader *frame
+	done   chan struct{}
+	entry  []byte
+	err    *ToolError
 }
 
 func newToolCache(t *Tool, options *cacheOptions, group *cacheGroup) *toolCache {
@@ -187,10 +188,13 @@ func (c *toolCache) answer(f *frame, res *ToolResult, run func()) {
 		if entry != nil && res.restore(entry, f.tool.view) {
 			return
 		}
-		own, leads := c.join(flightKey{key, generation})
-		if leads {
+		own := c.join(flightKey{key, generation}, f)
+		if own.leader == f {
 			c.lead(f, flightKey{key, generation}, own, res, run)
 			return
+		}
+		if f.nestedIn(own.leader) { // each would wait for the other
+			break
 		}
 		select {
 		case <-own.done:
@@ -208,15 +212,16 @@ func (c *toolCache) answer(f *frame, res *ToolResult, run func()) {
 	run()
 }
 
-func (c *toolCache) join(key flightKey) (own *flight, leads bool) {
+// join returns the flight for key, which f leads if there was none.
+func (c *toolCache) join(key flightKey, f *frame) *flight {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if own = c.flights[key]; own != nil {
-		return own, false
+	own := c.flights[key]
+	if own == nil {
+		own = &flight{leader: f, done: make(chan struct{})}
+		c.flights[key] = own
 	}
-	own = &flight{done: make(chan struct{})}
-	c.flights[key] = own
-	return own, true
+	return own
 }
 
 func (c *toolCache) lead(f *frame, key flightKey, own *flight, res *ToolResult, run func()) {

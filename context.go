@@ -32,6 +32,14 @@ func frameOf(ctx context.Context) *frame {
 	return f
 }
 
+// nestedIn reports whether the handler of outer made this call, at any remove.
+func (f *frame) nestedIn(outer *frame) bool {
+	for f != nil && f != outer {
+		f = frameOf(f.Context)
+	}
+	return f != nil
+}
+
 // identified returns the call with an ID, and without its decision, which no nested call may inherit.
 func (f *frame) identified() Call {
 	call := Call{ID: f.call.ID, Name: f.call.Name, Arguments: f.call.Arguments}

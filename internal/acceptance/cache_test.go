@@ -270,3 +270,19 @@ func TestWithStore(t *testing.T) {
 		}
 	})
 }
+
+func TestANestedCallDoesNotWaitForItsOwnCaller(t *testing.T) {
+	eachKind(t, func(t *rig) {
+		registry := tooltag.NewRegistry(readOnly(), cached())
+		calls := func(name string) handler {
+			return func(ctx context.Context, _ policyArgs) (any, error) {
+				if t.runs("outer") > 1 {
+					return "done", nil
+				}
+				return tooltag.As[string](registry.Invoke(ctx, name, nil))
+			}
+		}
+		require.NoError(t, registry.Register(list(t.tool("outer", calls("inner")), t.tool("inner", calls("outer")))))
+		assert.Equal(t, "done", succeeded(t, t.call(registry, "outer")))
+	})
+}
