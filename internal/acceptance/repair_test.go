@@ -99,6 +99,8 @@ func TestIgnoreKeys(t *testing.T) {
 	outcomes[box](t, map[string]string{
 		`{"w":1,"h":2,"reason":{"why":[1]}}`: `{"w":1,"h":2}`,
 		`{"w":"1","h":2,"reason":"x"}`:       `{"w":1,"h":2}`,
+		`{"reason":1,"args":{"w":1,"h":2}}`:  `{"w":1,"h":2}`,
+		`{"w":3,"args":{"w":1,"h":2}}`:       ``,
 		`{"w":1,"h":2,"other":1}`:            ``,
 	}, tooltag.IgnoreKeys("reason", "w"))
 }

@@ -113,6 +113,11 @@ func (r *repairer) unwrap(v *jsontree.Value, layers int) (*jsontree.Value, error
 	if key == "" || layers >= maxLayers || r.Exact {
 		return v, nil
 	}
+	for _, m := range v.Members {
+		if r.ignores(v, m.Key) {
+			r.noteAt(m.Key, "dropped an ignored key")
+		}
+	}
 	r.note(`took the arguments out of "` + key + `"`)
 	return r.unwrap(v.Get(key), layers+1)
 }
@@ -130,6 +135,9 @@ func (r *repairer) parameterless() bool {
 // wrapper returns the key under which an object holds the real arguments, or "".
 func (r *repairer) wrapper(v *jsontree.Value) string {
 	members := v.Members
+	if r.Ignore != nil {
+		members = slices.DeleteFunc(slices.Clone(members), func(m jsontree.Member) bool { return r.ignores(v, m.Key) })
+	}
 	if len(members) == 2 {
 		named := slices.IndexFunc(members, func(m jsontree.Member) bool {
 			return m.Key == "name" && m.Value.Is(jsontree.String) && naming.Fold(strings.TrimPrefix(m.Value.Text, "functions.")) == naming.Fold(r.Tool)
@@ -142,9 +150,17 @@ func (r *repairer) wrapper(v *jsontree.Value) string {
 		return ""
 	}
 	key, inner := members[0].Key, members[0].Value
-	declared := slices.ContainsFunc(r.doc.Root.Parts(nil, v), func(p schemadoc.Part) bool { return p.Property(key) != nil || p.Meant(key) != nil })
-	if declared || !inner.Is(jsontree.Object) && !strings.HasPrefix(strings.TrimSpace(inner.Str()), "{") {
+	if r.declares(v, key) || !inner.Is(jsontree.Object) && !strings.HasPrefix(strings.TrimSpace(inner.Str()), "{") {
 		return ""
 	}
 	return key
+}
+
+// declares reports whether the schema lists a key of the root object, in any spelling.
+func (r *repairer) declares(root *jsontree.Value, key string) bool {
+	return slices.ContainsFunc(r.doc.Root.Parts(nil, root), func(p schemadoc.Part) bool { return p.Property(key) != nil || p.Meant(key) != nil })
+}
+
+func (r *repairer) ignores(root *jsontree.Value, key string) bool {
+	return slices.Contains(r.Ignore, key) && !r.declares(root, key)
 }
