@@ -148,3 +148,30 @@ func TestRawResultPassesThrough(t *testing.T) {
 		assert.Equal(t, want.Data, got.Data)
 	}
 }
+
+func TestABadKeyIsExplainedAlikeForBothKinds(t *testing.T) {
+	type stock struct {
+		Sizes map[string]int `json:"sizes" validate:"dive,keys,oneof=s m,endkeys"`
+		Codes map[string]int `json:"codes" validate:"dive,keys,min=2,endkeys"`
+	}
+	for kind, tool := range echoes[stock]("t") {
+		res := register(t, tool).Invoke(t.Context(), "t", `{"sizes":{"xl":1},"codes":{"a":1}}`)
+		assert.ElementsMatch(t, []tooltag.Issue{
+			{Path: "/sizes/xl", Message: `as a key, expected one of "s", "m", got "xl"`},
+			{Path: "/codes/a", Message: "as a key, must have at least 2 characters, got 1"},
+		}, failed(t, res, tooltag.CodeValidationFailed).Issues, kind)
+	}
+}
+
+func TestADependencyBetweenListedKeysLeavesAnObjectClosed(t *testing.T) {
+	for _, keyword := range []string{`"dependentRequired"`, `"$schema":"http://json-schema.org/draft-07/schema#","dependencies"`} {
+		call := func(needed, arguments string) tooltag.ToolResult {
+			schema := fmt.Sprintf(`{"type":"object","properties":{"from":{},"to":{}},%s:{"from":[%q]}}`, keyword, needed)
+			return register(t, echoRaw("t", schema)).Invoke(t.Context(), "t", arguments)
+		}
+		succeeded(t, call("to", `{"from":1,"to":2}`))
+		assert.Equal(t, []string{"/to"}, pathsOf(failed(t, call("to", `{"from":1}`), tooltag.CodeValidationFailed)))
+		assert.Equal(t, []string{"/form"}, pathsOf(failed(t, call("to", `{"form":1}`), tooltag.CodeValidationFailed)))
+		succeeded(t, call("unlisted", `{"from":1,"unlisted":2}`))
+	}
+}

@@ -232,7 +232,7 @@ func (b *binder) dictionary(s *shape.Shape, v reflect.Value) {
 			b.judge(s.Key, key, first)
 		}
 		for i := first; i < len(b.issues); i++ {
-			b.issues[i].Message = "as a key, " + b.issues[i].Message
+			b.issues[i].Message = issue.AsKey + b.issues[i].Message
 		}
 		if b.halt == nil {
 			b.value(s.Elem, value)

@@ -153,3 +153,6 @@ func Pattern(pattern, got string) string {
 func Repeated(first, second int) string {
 	return fmt.Sprintf("must not repeat an item, but items %d and %d are the same", first, second)
 }
+
+// AsKey opens a message about a key, whose path is that of its value.
+const AsKey = "as a key, "

@@ -182,7 +182,8 @@ func (d *Doc) readObject(n *Node) {
 		}
 	}
 	speaks := n.has("additionalProperties", "patternProperties", "unevaluatedProperties", "not", "if", "dependentSchemas",
-		"dependentRequired", "dependencies", "$dynamicRef", "$recursiveRef")
+		"$dynamicRef", "$recursiveRef") || n.dependsOnUnlisted()
+	d.child(n, "propertyNames") // so that an error can say what it wants
 	n.extends = speaks || len(listed)+len(required) > 0 || len(n.All)+len(n.Choices) > 1
 	switch {
 	case n.Value.Get("additionalProperties").IsFalse():
@@ -198,6 +199,17 @@ func (d *Doc) readObject(n *Node) {
 		}
 		n.byName[name.Str()].Required = true
 	}
+}
+
+// dependsOnUnlisted reports whether a dependency between keys may involve one that is not a listed property.
+func (n *Node) dependsOnUnlisted() bool {
+	unlisted := func(name *jsontree.Value) bool { return n.byName[name.Str()] == nil }
+	for _, m := range slices.Concat(n.Value.Get("dependentRequired").Fields(), n.Value.Get("dependencies").Fields()) {
+		if n.byName[m.Key] == nil || !m.Value.Is(jsontree.Array) || slices.ContainsFunc(m.Value.Items, unlisted) {
+			return true
+		}
+	}
+	return false
 }
 
 func (n *Node) add(name string, node *Node) {

@@ -94,7 +94,16 @@ func (r *report) explain(e *jsonschema.ValidationError) {
 			r.add(path, message(k, v, n))
 		}
 	case *kind.PropertyNames:
-		r.add(path+issue.Step(k.Property), "is not an allowed key")
+		key := report{doc: r.doc, root: jsontree.NewString(k.Property)}
+		for _, cause := range e.Causes {
+			key.explain(cause)
+		}
+		for _, found := range key.issues {
+			r.add(path+issue.Step(k.Property), issue.AsKey+found.Message)
+		}
+		if key.issues == nil {
+			r.add(path+issue.Step(k.Property), "is not an allowed key")
+		}
 	default:
 		r.add(path, message(k, v, n))
 	}
