@@ -42,7 +42,12 @@ type (
 	errorFirst  struct{}
 	OtherPinger struct{}
 	nilEmbedded struct{ *byPointer }
-	ambiguous   struct {
+	Pinger      interface{ Ping(PingArgs) }
+	byInterface struct{ Pinger }
+	badExample  struct {
+		Limit int `json:"limit" jsonschema:"example=0" validate:"min=1"`
+	}
+	ambiguous struct {
 		byPointer //nolint:unused // found by reflection
 		OtherPinger
 	}
@@ -110,6 +115,8 @@ func TestFaultsInDeclarationsLeadToTheFix(t *testing.T) {
 		"two arguments":          {twoArgs{}, []string{"twoArgs.Ping", "one struct"}},
 		"error first":            {errorFirst{}, []string{"errorFirst.Ping", "in that order"}},
 		"nil embedded service":   {&nilEmbedded{}, []string{"nilEmbedded.byPointer", "set it before"}},
+		"nil in an interface":    {byInterface{(*byPointer)(nil)}, []string{"byInterface.Pinger", "set it before"}},
+		"example in a tag":       {echo[badExample](), []string{"badExample.Limit", "the example 0 breaks"}},
 		"ambiguous method":       {&ambiguous{}, []string{"ambiguous.byPointer", "Ping is ambiguous"}},
 		"misspelt method":        {misnamed{}, []string{"misnamed._", `did you mean "ListUsers"`}},
 		"plain parameter":        {unnamedParameter{}, []string{"unnamedParameter.Get", `arg:"name"`}},

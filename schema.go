@@ -120,20 +120,21 @@ func (in *input) publish(t reflect.Type, where string) {
 	})
 }
 
-// check reports the rules that the tool's options must supply and do not, and the defaults that break the rules.
+// check reports the rules that the tool's options must supply and do not, and the defaults and examples that break
+// the rules.
 func (in *input) check(options *bind.Options) (faults []error) {
 	for _, use := range in.Unknown {
 		if options.Rules[use.Name] == nil {
 			faults = append(faults, faultf(use.Where, "unknown rule %q; correct its name, or supply it with tooltag.Rule", use.Name))
 		}
 	}
-	for _, f := range in.Defaults {
+	for _, sample := range in.Samples {
 		err := guard(func() error {
-			_, err := bind.Explain(f.Shape, f.Default, reflect.New(f.Shape.Type).Elem(), options)
+			_, err := bind.Explain(sample.Shape, sample.JSON, reflect.New(sample.Shape.Type).Elem(), options)
 			return err
 		})
 		if err != nil {
-			faults = append(faults, faultf(f.Where, "the default %s breaks the field's own rules (%w); correct one or the other", f.Default, err))
+			faults = append(faults, faultf(sample.Where, "the %s %s breaks the field's own rules (%w); correct one or the other", sample.Role, sample.JSON, err))
 		}
 	}
 	return faults

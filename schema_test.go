@@ -79,7 +79,7 @@ type Everything struct {
 	Outline  Outline                    `json:"outline,omitempty"`
 	Even     *Even                      `json:"even"`
 	Span     *Span                      `json:"span"`
-	Code     string                     `json:"code,omitempty" jsonschema:"title=Code,description=One\\, two,minLength=2,format=uuid,example=x"`
+	Code     string                     `json:"code,omitempty" jsonschema:"title=Code,description=One\\, two,minLength=2,format=uuid,example=123e4567-e89b-12d3-a456-426614174000"`
 	Sizes    []int                      `json:"sizes,omitempty" jsonschema:"minItems=1,enum=1,enum=2,default=2" jsonschema_description:"Sizes"`
 	Plain    string                     `json:"plain,omitempty" jsonschema:"as the MCP SDK writes it, with a comma"`
 	Hidden   string                     `json:"-"`

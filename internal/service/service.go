@@ -44,7 +44,7 @@ func (f *finder) faultf(where, format string, args ...any) {
 func Find(v any) ([]Declaration, []error) {
 	receiver := reflect.ValueOf(v)
 	switch {
-	case !receiver.IsValid() || receiver.Kind() == reflect.Pointer && receiver.IsNil():
+	case isNil(receiver):
 		return nil, []error{fmt.Errorf("%T: the value is nil; pass a service, a struct tool or a *Tool", v)}
 	case receiver.Kind() == reflect.Func && receiver.NumMethod() == 0:
 		return nil, []error{errors.New("a function has no tags; wrap it with tooltag.Func")}
@@ -60,6 +60,14 @@ func Find(v any) ([]Declaration, []error) {
 		f.faultf(f.name, "no tools found; give an exported method an argument struct with the field _ struct{} `tool:\"What it does\"`")
 	}
 	return f.found, f.faults
+}
+
+// isNil sees through an interface, which is not nil itself when it holds a nil pointer.
+func isNil(v reflect.Value) bool {
+	if v.Kind() == reflect.Interface {
+		v = v.Elem()
+	}
+	return !v.IsValid() || (v.Kind() == reflect.Pointer || v.Kind() == reflect.Func) && v.IsNil()
 }
 
 func typeName(t reflect.Type) string {
@@ -151,7 +159,7 @@ func (f *finder) embedded(value reflect.Value, path []reflect.Type) {
 		for _, m := range markers {
 			names = append(names, m["method"])
 		}
-		if (inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Interface) && inner.IsNil() {
+		if isNil(inner) {
 			if len(names) > 0 || embedsTools(t, path) {
 				f.faultf(where, "the embedded service is nil; set it before Register")
 			}

@@ -131,6 +131,11 @@ func (w *walker) adopt(s *Shape, property *jsontree.Value) {
 			s.Keywords, s.Asserts = append(s.Keywords, m), true // so that the validator library judges it
 		case m.Key == "format" && (s.Kind == Duration || s.Kind == Time && m.Value.Text != "date-time"):
 			w.faultf("jsonschema says format=%s, but the field is %s; remove it, or use a string", m.Value.Text, s.Want())
+		case m.Key == "examples":
+			for _, example := range m.Value.Items {
+				w.Samples = append(w.Samples, Sample{"example", w.where, s, example.Append(nil)})
+			}
+			s.impose(m.Key, m.Value)
 		case m.Key == "enum":
 			w.enum(s, m.Value.Items)
 		case m.Key == "pattern":

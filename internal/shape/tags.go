@@ -37,7 +37,7 @@ func (w *walker) inputField(parent *Shape, f *Field, c candidate) {
 		f.Default = literal(f.Shape, text).Append(nil)
 	}
 	if f.Default != nil {
-		w.Defaults = append(w.Defaults, f)
+		w.Samples = append(w.Samples, Sample{"default", f.Where, f.Shape, f.Default})
 	}
 	f.Required = !f.Hidden && (p.required || !p.optional && f.Default == nil)
 	if says, err := strconv.ParseBool(c.tags["required"]); err == nil && says != f.Required && c.tags.Has("param") && !f.Hidden {

@@ -25,11 +25,18 @@ const (
 
 // Walked is the outcome of walking a type.
 type Walked struct {
-	Shape    *Shape
-	Faults   []error  // each opens with Type.Field
-	Defaults []*Field // for the binder to try
-	Unknown  []Use    // rules that validator lacks, which the tool's options must supply
-	Special  bool     // somewhere in it is a duration, an interface, a type that encodes itself or a hidden field
+	Shape   *Shape
+	Faults  []error  // each opens with Type.Field
+	Samples []Sample // for the binder to try
+	Unknown []Use    // rules that validator lacks, which the tool's options must supply
+	Special bool     // somewhere in it is a duration, an interface, a type that encodes itself or a hidden field
+}
+
+// Sample is a value that a tag gives for a shape.
+type Sample struct {
+	Role, Where string // Role is "default" or "example"
+	Shape       *Shape
+	JSON        []byte
 }
 
 // Use is a rule's name where it stands.
