@@ -36,7 +36,8 @@ type declaration struct {
 
 	compileOnce sync.Once
 	input       *input
-	plainResult bool // the result is always JSON that wire.PlainText can write
+	plainResult bool             // the result is always JSON that wire.WritePlain can write
+	inspector   *shape.Inspector // nil if the result's type has been checked whole
 }
 
 func fromService(found service.Declaration) *Tool {

@@ -61,9 +61,13 @@ func lint(tools []*Tool) []Warning {
 		if len(parameters) > 10 {
 			warn(name, "many-parameters", "the tool has %d parameters, and models slip with more than 10; split it", len(parameters))
 		}
+		fix := ""
+		if t.in != nil {
+			fix = "; give it a param tag"
+		}
 		for _, p := range parameters {
 			if strings.TrimSpace(p.Node.Description()) == "" {
-				warn(name, "no-parameter-description", "the parameter %q has no description; in Go, a param tag gives one", p.Name)
+				warn(name, "no-parameter-description", "the parameter %q has no description%s", p.Name, fix)
 			}
 		}
 		if twin := nearTwin(name, byFold); twin != "" {

@@ -33,6 +33,19 @@ func (r *ToolResult) setOutput(v any, output []Content, err error) {
 	r.Success, r.Data, r.Output = true, v, output
 }
 
+// withhold fails a result that would show the model a hidden field, inside an interface.
+func (t *Tool) withhold(res *ToolResult) {
+	if t.inspector == nil || !res.Success || res.view.pick(res.Data) != nil {
+		return
+	}
+	if where := t.inspector.Hidden(res.Data); where != "" {
+		res.fail(&ToolError{
+			Code: CodeInvalidOutput, Message: "the tool did run, but its result holds a field that may not be shown",
+			Cause: faultf(where, `param:"-" keeps the field from the model; hide it with json:"-", or return another type`),
+		})
+	}
+}
+
 func renderOutput(v any, buf []Content) ([]Content, error) {
 	switch v := v.(type) {
 	case string:

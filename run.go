@@ -59,6 +59,7 @@ func (t *Tool) run(ctx context.Context, f *frame, in any, res *ToolResult) {
 		res.setOutput(nil, append(buf, Content{Text: `{"success":true}`}), nil)
 	default:
 		res.setData(data, buf)
+		t.withhold(res)
 	}
 }
 
@@ -68,8 +69,11 @@ func passThrough(f *frame, made ToolResult, res *ToolResult) {
 	if made.view == nil && made.Error == nil && made.Success && res.view.pick(made.Data) != nil {
 		made.view, made.Output = res.view, nil
 	}
+	rendersData := len(made.Output) == 0
 	made.normalize()
-	*res = made
+	if *res = made; rendersData {
+		f.tool.withhold(res)
+	}
 	res.Metadata.Repairs, res.Metadata.Attempts = slices.Concat(own.Repairs, m.Repairs), own.Attempts
 	if res.Pending = nil; made.Error == nil || !isApproval(made.Error.Code) {
 		return

@@ -32,6 +32,7 @@ type input struct {
 type compiler struct {
 	validator func() *validator.Validate
 	types     sync.Map // typeKey to *input
+	results   shape.Inspector
 }
 
 type typeKey struct {
@@ -44,7 +45,7 @@ func newCompiler() *compiler { return &compiler{validator: sync.OnceValue(shape.
 // compile gives a declaration its schemas. A panic in a hook of the user's becomes a fault.
 func (d *declaration) compile(c *compiler) {
 	d.compileOnce.Do(func() {
-		d.input = &input{}
+		d.input, d.inspector = &input{}, &c.results
 		defer func() {
 			if p := recover(); p != nil {
 				d.input = &input{}
@@ -62,6 +63,9 @@ func (d *declaration) compile(c *compiler) {
 			out := c.typeOf(d.out, shape.Output, d.where+"'s result")
 			d.base.OutputSchema, d.faults = describe(out.schema, d.returns), append(d.faults, out.Faults...)
 			d.plainResult = !out.Special && out.Shape.JSON&jsontree.String == 0
+			if !out.Open {
+				d.inspector = nil
+			}
 		} else if d.returns != "" && d.out != nil && d.out.Kind() == reflect.Interface {
 			d.base.OutputSchema = describe([]byte("{}"), d.returns)
 		}

@@ -293,6 +293,34 @@ func TestAHiddenArgumentGetsOnlyItsDefault(t *testing.T) {
 	assert.Contains(t, issues(t, registered(t, echo[Args]()), `{"tenant":"other"}`), "/tenant")
 }
 
+func TestAHiddenFieldInsideAnInterfaceIsNotShown(t *testing.T) {
+	type envelope struct {
+		Payload  any       `json:"payload"`
+		Optional *envelope `json:"optional,omitempty"`
+		Next     *envelope `json:"next"`
+	}
+	secret := secretResult{Token: "s3cret"}
+	for name, tool := range map[string]*tooltag.Tool{
+		"itself":      returning[any](&secret),
+		"in a map":    returning(map[string]any{"a": 1, "b": []any{secret}}),
+		"in a field":  returning(envelope{Optional: &envelope{Next: &envelope{Payload: map[int][]secretResult{1: {secret}}}}}),
+		"in Nullable": returning([]tooltag.Nullable[any]{{Value: secret, Set: true}}),
+		"passed on":   returning(tooltag.ToolResult{Success: true, Data: secret}),
+		"from Raw": tooltag.Raw(tooltag.Definition{Name: "get"},
+			func(context.Context, tooltag.Call) (any, error) { return map[string]any{"a": secret}, nil }),
+	} {
+		res := registered(t, tool).Invoke(t.Context(), "get", nil)
+		require.ErrorIs(t, res.Err(), &tooltag.ToolError{Code: tooltag.CodeInvalidOutput}, name)
+		assert.ErrorContains(t, res.Error.Cause, "secretResult.Token", name)
+		assert.NotContains(t, res.Text(), "s3cret", name)
+		assert.Nil(t, res.Data, name)
+	}
+	plain := returning[any](envelope{Payload: []any{time.Second, envelope{}, nil}})
+	assert.NoError(t, registered(t, plain).Invoke(t.Context(), "get", nil).Err())
+	viewed := returning[any](secret, tooltag.ModelOutput(func(secretResult) any { return "stored" }))
+	assert.Equal(t, "stored", registered(t, viewed).Invoke(t.Context(), "get", nil).Text())
+}
+
 func TestAnUnsetNullableIsNotSentAsNull(t *testing.T) {
 	type Patch struct {
 		Name, Note tooltag.Nullable[string]

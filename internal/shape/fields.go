@@ -100,6 +100,7 @@ func (c *collector) place(f reflect.StructField, found candidate) {
 	embedded := f.Anonymous && inner.Kind() == reflect.Struct
 	switch {
 	case found.tags["param"] == "-" && c.mode == Output && (f.IsExported() || embedded):
+		c.hidden = cmp.Or(c.hidden, found.where)
 		c.faultf(`param:"-" keeps the field from the model, but a result would show it; hide it with json:"-", or return another type`)
 	case embedded && found.json.Name == "" && (!found.hidden() || c.mode == Output):
 		before, place := len(c.found), len(c.embedded)

@@ -30,6 +30,9 @@ type Walked struct {
 	Samples []Sample // for the binder to try
 	Unknown []Use    // rules that validator lacks, which the tool's options must supply
 	Special bool     // somewhere in it is a duration, an interface, a type that encodes itself or a hidden field
+	Open    bool     // somewhere in it is an interface
+
+	hidden string // the first field of a result that param:"-" should keep from the model
 }
 
 // Sample is a value that a tag gives for a shape.
@@ -136,6 +139,7 @@ func (w *walker) describe(t reflect.Type) *Shape {
 			w.ownRules(s)
 		}
 	}
+	w.Open = w.Open || s.Kind == Any
 	w.Special = w.Special || s.Kind == Any || s.Kind == Custom
 	return s
 }
