@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tooltag/tooltag"
+	"github.com/tooltag/tooltag/internal/jsontree"
 )
 
 // An answer is a call, as the history carries it, with its result.
@@ -97,9 +98,23 @@ func replayable(p provider, call tooltag.Call) tooltag.Call {
 		call.Name = call.Name[:min(len(call.Name), maxWord)]
 	}
 	if kind(call.Arguments) != '{' || !jsontext.Value(call.Arguments).IsValid() {
-		call.Arguments = jsonf(`{}`)
+		call.Arguments = asObject(call.Arguments)
 	}
 	return call
+}
+
+// asObject returns malformed arguments as repair would read them, so that the model still sees what it asked, or {}.
+func asObject(arguments []byte) json.RawMessage {
+	v, _, _ := jsontree.ParseLenient(string(arguments))
+	if v.Is(jsontree.String) {
+		v, _, _ = jsontree.ParseLenient(v.Text)
+	}
+	if v.Is(jsontree.Object) {
+		if text := v.Append(nil); jsontext.Value(text).IsValid() {
+			return text
+		}
+	}
+	return jsonf(`{}`)
 }
 
 // maxWord is the length of a name or ID that every provider takes.

@@ -3,6 +3,7 @@ package dialect_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -260,4 +261,18 @@ func TestForeignTurnsRoundTrip(t *testing.T) {
 		require.Equal(t, fromHistory, fromOriginal)
 		require.True(t, json.Valid(fromOriginal[0]))
 	})
+}
+
+func TestTheHistoryKeepsWhatARepairedCallAsked(t *testing.T) {
+	for sent, want := range map[string]string{
+		"```json\n{'id': 9007199254740993,}\n```": `{"id":9007199254740993}`,
+		`"{\"id\":1}"`: `{"id":1}`,
+		`{"id":1,`:     `{}`,
+		`[1,]`:         `{}`,
+	} {
+		turn := read(t, dialect.OpenAIChat, fmt.Sprintf(
+			`{"role":"assistant","tool_calls":[{"id":"a","type":"function","function":{"name":"get","arguments":%q}}]}`, sent))
+		assert.Equal(t, sent, string(turn.Calls[0].Arguments))
+		assert.Contains(t, join(turn.Messages), fmt.Sprintf(`"arguments":%q`, want))
+	}
 }
