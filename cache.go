@@ -92,8 +92,11 @@ func (t *Tool) dropCached(ctx context.Context) {
 
 func (g *cacheGroup) invalidate(ctx context.Context) {
 	g.writes.Add(1)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-	defer cancel()
+	if _, local := g.store.(*memoryStore); !local { // a timer would cost more than the rest of a write's call
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		defer cancel()
+	}
 	g.flush(ctx)
 }
 
