@@ -99,7 +99,7 @@ func TestEveryKindOfFieldBinds(t *testing.T) {
 		"ratio":0.50,"thread":{"text":"a","replies":[{"text":"b"}]},"outline":{"a":{"b":{}}},"even":4,"span":{"from":1}}`)
 	huge, _ := new(big.Int).SetString("123456789012345678901", 10)
 	assert.Equal(t, Everything{
-		Paging: Paging{Limit: 10}, Name: "ada", Must: new(0), When: time.Date(2027, 3, 4, 10, 0, 0, 0, time.UTC), Wait: 30 * time.Second,
+		Limit: 10, Name: "ada", Must: new(0), When: time.Date(2027, 3, 4, 10, 0, 0, 0, time.UTC), Wait: 30 * time.Second,
 		Blob: []byte("hi"), Addr: new(netip.IPv6Loopback()), Big: huge, Any: []any{json.Number("9007199254740993")}, Prefs: json.RawMessage(`{"a":1.0}`),
 		Pair: &[2]float64{1, 2}, Quoted: -7, Colours: []Colour{"red"}, Priority: tooltag.Nullable[Priority]{Set: true, Null: true},
 		ByID: map[int]string{3: "x"}, Ratio: 0.5, Outline: Outline{"a": {"b": {}}}, Even: new(Even(4)), Span: &Span{From: 1}, Sizes: []int{2},

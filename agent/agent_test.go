@@ -20,7 +20,7 @@ import (
 )
 
 func TestNewReportsEveryFault(t *testing.T) {
-	_, err := agent.New(agent.Config{MaxSteps: -1, Timeout: -1, Service: struct{}{}, Settings: agent.Settings{ToolChoice: "any"}})
+	_, err := agent.New(agent.Config{MaxSteps: -1, Timeout: -1, Service: struct{}{}, ToolChoice: "any"})
 	for _, want := range []string{"Model", "MaxSteps", "Timeout", "Service", "ToolChoice"} {
 		assert.ErrorContains(t, err, "Config."+want)
 	}

@@ -1,9 +1,8 @@
 package agent
 
 import (
+	"encoding/json/jsontext"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tooltag/tooltag/internal/wire"
 )

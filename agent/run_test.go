@@ -145,7 +145,7 @@ func TestWrapUp(t *testing.T) {
 func TestToolsNoneIsEnforced(t *testing.T) {
 	s := &shop{}
 	m := scripted.New(scripted.Calls(call("write", 1)), scripted.Text("ok"))
-	_, err := newAgent(t, agent.Config{Model: m, Service: s, Settings: agent.Settings{ToolChoice: agent.ToolsNone}}).Run(t.Context(), "go")
+	_, err := newAgent(t, agent.Config{Model: m, Service: s, ToolChoice: agent.ToolsNone}).Run(t.Context(), "go")
 	require.NoError(t, err)
 	assert.Empty(t, s.ran)
 }

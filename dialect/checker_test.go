@@ -148,7 +148,7 @@ func (c *checker) schema(tool *declared) {
 		c.need(tool.compiled.Validate(example) == nil, "example %v fails the schema", example)
 	}
 	c.need(root["type"] == "object" && root["properties"] != nil, "the root is not an object with properties")
-	for _, key := range strings.Fields("anyOf oneOf allOf not enum const $ref $schema") {
+	for key := range strings.FieldsSeq("anyOf oneOf allOf not enum const $ref $schema") {
 		c.need(root[key] == nil, "%s at the root", key)
 	}
 	claude := c.dialect == dialect.Anthropic || c.dialect == dialect.Bedrock

@@ -73,7 +73,7 @@ func TestTypeScriptClients(t *testing.T) {
 type answers chan mcp.ElicitationResponseAction
 
 func (a answers) Elicit(context.Context, mcp.ElicitationRequest) (*mcp.ElicitationResult, error) {
-	return &mcp.ElicitationResult{ElicitationResponse: mcp.ElicitationResponse{Action: <-a}}, nil
+	return &mcp.ElicitationResult{Action: <-a}, nil
 }
 
 func TestMCPGoClient(t *testing.T) {

@@ -470,7 +470,7 @@ func TestHeadersGoToTheServerAndNowhereElse(t *testing.T) {
 
 	other := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { assert.Fail(t, "another server was contacted") }))
 	for want, handler := range map[string]http.HandlerFunc{
-		"points to": http.RedirectHandler(other.URL, http.StatusTemporaryRedirect).ServeHTTP,
+		"outside the origin": http.RedirectHandler(other.URL, http.StatusTemporaryRedirect).ServeHTTP,
 		"401": func(w http.ResponseWriter, r *http.Request) {
 			http.Error(w, "bad key "+r.Header.Get("X-Api-Key"), http.StatusUnauthorized)
 		},

@@ -198,7 +198,11 @@ func serve(t *testing.T, h http.Handler) *httptest.Server {
 // dial connects the SDK's client.
 func dial(t *testing.T, transport mcp.Transport, revision string, opts *mcp.ClientOptions) *mcp.ClientSession {
 	t.Helper()
-	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, opts)
+	return dialWith(t, mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, opts), transport, revision)
+}
+
+func dialWith(t *testing.T, client *mcp.Client, transport mcp.Transport, revision string) *mcp.ClientSession {
+	t.Helper()
 	session, err := client.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})
 	require.NoError(t, err)
 	t.Cleanup(func() { session.Close() })

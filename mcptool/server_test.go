@@ -97,6 +97,7 @@ func TestResultsFitTheListedSchema(t *testing.T) {
 		newest: {
 			"object": `{"sum":1}`, "list": `[1]`, "number": `0`, "tree": treeJSON, "string": `"plain"`,
 			"anyObject": `{"sum":1}`, "anyList": `[1]`, "pointer": `{"sum":1}`, "root": treeJSON[1 : len(treeJSON)-1],
+			"maybe": `null`, "noRoot": `null`, "nothing": `null`,
 		},
 		older: wrapped, "2025-06-18": wrapped, "2025-03-26": nil, "2024-11-05": nil,
 	} {
@@ -118,7 +119,9 @@ func TestResultsFitTheListedSchema(t *testing.T) {
 				require.NoError(t, json.Unmarshal([]byte(toJSON(t, tool.OutputSchema)), &schema))
 				resolved, err := schema.Resolve(nil)
 				require.NoError(t, err, name)
-				assert.NoError(t, resolved.Validate(res.StructuredContent), name)
+				var structured any
+				require.NoError(t, json.Unmarshal([]byte(toJSON(t, res.StructuredContent)), &structured))
+				assert.NoError(t, resolved.Validate(structured), name)
 				assert.True(t, revision == newest || schema.Type == "object", name)
 			}
 		})
@@ -196,9 +199,22 @@ func TestListChanges(t *testing.T) {
 	bothRevisions(t, func(t *testing.T, revision string) {
 		r := registryOf(t, addTool())
 		changed := make(chan none, 10)
-		s := dial(t, overHTTP(t, r, nil), revision, &mcp.ClientOptions{
+		client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ClientOptions{
 			ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- none{} },
 		})
+		listening := make(chan none, 1)
+		client.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+			return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+				if _, ok := req.GetParams().(*mcp.SubscriptionsAcknowledgedParams); ok {
+					listening <- none{}
+				}
+				return next(ctx, method, req)
+			}
+		})
+		s := dialWith(t, client, overHTTP(t, r, nil), revision)
+		if revision == newest { // Connect does not wait for its subscription
+			receive(t, listening)
+		}
 		require.NoError(t, r.Replace([]string{"add"}, returning("fresh", "new")))
 		receive(t, changed)
 		names, _ := list(t, s)

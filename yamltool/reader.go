@@ -2,6 +2,7 @@ package yamltool
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"fmt"
 	"math/big"
 	"regexp"
@@ -9,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tooltag/tooltag/internal/jsontree"
 	"github.com/tooltag/tooltag/internal/naming"

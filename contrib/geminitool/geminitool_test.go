@@ -216,8 +216,8 @@ func TestOptions(t *testing.T) {
 	mt.Both(t, provider(), func(s *mt.Session) {
 		s.Serve(mt.Calls(`clear {}`), mt.Done())
 		_, err := s.Agent(agent.Config{
-			Model:    geminitool.Generate(client(s.T, s.Server.URL), "gemini", opts),
-			Settings: agent.Settings{Temperature: new(0.25), TopP: new(0.5), TopK: 3},
+			Model:       geminitool.Generate(client(s.T, s.Server.URL), "gemini", opts),
+			Temperature: new(0.25), TopP: new(0.5), TopK: 3,
 		}).Run(s.Context(), "Hello")
 
 		require.NoError(s, err)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -158,9 +159,7 @@ func (s *server) Write(reply mt.Reply) (string, []string) {
 // response returns a body whose candidate has the given fields and parts.
 func response(fields mt.Object, parts ...mt.Object) string {
 	candidate := mt.Object{}
-	for key, value := range fields {
-		candidate[key] = value
-	}
+	maps.Copy(candidate, fields)
 	if len(parts) > 0 {
 		candidate["content"] = mt.Object{"role": "model", "parts": parts}
 	}

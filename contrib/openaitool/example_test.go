@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v4"
+	"github.com/openai/openai-go/v4/option"
 
 	"github.com/tooltag/tooltag/agent"
 	"github.com/tooltag/tooltag/contrib/openaitool"
@@ -19,7 +19,7 @@ func ExampleResponses() {
 	server := standIn(`{"status":"completed","output":[{"type":"message","content":[{"type":"output_text","text":"Lisbon."}]}]}`)
 	defer server.Close()
 
-	client := openai.NewClient(option.WithBaseURL(server.URL), option.WithAPIKey("key"))
+	client := openai.NewClient(option.WithBaseURL(server.URL), option.WithAPIKey("key"), option.WithUnsafeAllowHTTP())
 	a, err := agent.New(agent.Config{Role: "geographer", Model: openaitool.Responses(client, "gpt-5.5", nil)})
 	if err != nil {
 		log.Fatal(err)
@@ -33,7 +33,7 @@ func ExampleChat() {
 	server := standIn(`{"choices":[{"finish_reason":"stop","message":{"role":"assistant","content":"Lisbon."}}]}`)
 	defer server.Close()
 
-	client := openai.NewClient(option.WithBaseURL(server.URL), option.WithAPIKey("key"))
+	client := openai.NewClient(option.WithBaseURL(server.URL), option.WithHeaderDel("Authorization"))
 	a, err := agent.New(agent.Config{Role: "geographer", Model: openaitool.Chat(client, "qwen3", &openaitool.Options{Ollama: true})})
 	if err != nil {
 		log.Fatal(err)

@@ -4,15 +4,17 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-	"github.com/openai/openai-go/v3/responses"
-	"github.com/openai/openai-go/v3/shared"
+	"github.com/openai/openai-go/v4"
+	"github.com/openai/openai-go/v4/option"
+	"github.com/openai/openai-go/v4/responses"
+	"github.com/openai/openai-go/v4/shared"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
@@ -25,7 +27,7 @@ import (
 )
 
 func client(url string) openai.Client {
-	return openai.NewClient(option.WithBaseURL(url), option.WithAPIKey("test-key"))
+	return openai.NewClient(option.WithBaseURL(url), option.WithAPIKey("test-key"), option.WithUnsafeAllowHTTP())
 }
 
 type fault = func(string) (string, error)
@@ -96,8 +98,8 @@ func TestUnsupportedSettingIsLeftOut(t *testing.T) {
 		s.Serve(refuse("decimal_above_max_value"), refuse("unsupported_value"), mt.Calls(`clear {}`), mt.Done())
 		var log bytes.Buffer
 		a := s.Agent(agent.Config{
-			Settings: agent.Settings{Temperature: new(0.0), TopP: new(0.5), MaxTokens: 1},
-			Logger:   slog.New(slog.NewTextHandler(&log, nil)),
+			Temperature: new(0.0), TopP: new(0.5), MaxTokens: 1,
+			Logger: slog.New(slog.NewTextHandler(&log, nil)),
 		})
 		_, err := a.Run(s.Context(), "Hello")
 		refused, ok := errors.AsType[*openai.Error](err)
@@ -241,6 +243,23 @@ func TestResponsesStreamWithBareEvents(t *testing.T) {
 	assert.Equal(t, []string{"order 2", "order 3"}, s.Shop.Ran())
 }
 
+func TestLocalServerIsSentNoKey(t *testing.T) {
+	t.Setenv("OPENAI_API_KEY", "sk-for-openai-only")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		assert.NotContains(t, r.Header, "Authorization")
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"choices":[{"message":{"role":"assistant","content":"Hi"},"finish_reason":"stop"}]}`)
+	}))
+	defer server.Close()
+
+	local := openai.NewClient(option.WithBaseURL(server.URL), option.WithHeaderDel("Authorization"))
+	a, err := agent.New(agent.Config{Model: openaitool.Chat(local, "qwen3", nil)})
+	require.NoError(t, err)
+	res, err := a.Run(t.Context(), "Hello")
+	require.NoError(t, err)
+	assert.Equal(t, "Hi", res.Text)
+}
+
 func TestOllama(t *testing.T) {
 	type node struct {
 		Children []node `json:"children"`
@@ -253,7 +272,7 @@ func TestOllama(t *testing.T) {
 		var log bytes.Buffer
 		cfg := agent.Config{
 			Model: openaitool.Chat(client(s.Server.URL), "qwen3", &openaitool.Options{Ollama: true}),
-			Tools: tools, Settings: agent.Settings{MaxTokens: 50}, Logger: slog.New(slog.NewTextHandler(&log, nil)),
+			Tools: tools, MaxTokens: 50, Logger: slog.New(slog.NewTextHandler(&log, nil)),
 		}
 		_, err := s.Agent(cfg).Run(s.Context(), "Hello")
 		require.NoError(s, err)
@@ -282,7 +301,7 @@ func TestOptions(t *testing.T) {
 		return func(s *mt.Session) {
 			s.Serve(mt.Calls(`clear {}`), mt.Done())
 			model := build(client(s.Server.URL), "gpt", opts)
-			_, err := s.Agent(agent.Config{Model: model, Settings: agent.Settings{Temperature: new(0.25)}}).Run(s.Context(), "Hello")
+			_, err := s.Agent(agent.Config{Model: model, Temperature: new(0.25)}).Run(s.Context(), "Hello")
 			require.NoError(s, err)
 			assert.Equal(s, want, gjson.Get(s.Server.Last().Body, path).Raw)
 			assert.Equal(s, "shop", s.Server.Last().HTTP.Header.Get("X-Team"))

@@ -3,13 +3,13 @@ package acceptance_test
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"maps"
 	"reflect"
 	"regexp"
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tooltag/tooltag"

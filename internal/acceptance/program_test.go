@@ -58,8 +58,8 @@ func startProgram(t *testing.T, shared string, argumentTypes []string) *program 
 	for name, text := range map[string]string{
 		"main.go":     string(driver),
 		"services.go": source.String() + "var services = []any{\n" + services.String() + "}\n",
-		"go.mod":      "module generated\ngo 1.26.0\n",
-		"go.work":     fmt.Sprintf("go 1.26.0\nuse .\nuse %q\n", root),
+		"go.mod":      "module generated\ngo 1.27.0\n",
+		"go.work":     fmt.Sprintf("go 1.27.0\nuse .\nuse %q\n", root),
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}

@@ -28,10 +28,10 @@ func importable() []string {
 	paths := strings.Fields(`bufio bytes context embed encoding/json errors fmt io io/fs log log/slog net/http os os/signal
 		database/sql slices strings syscall testing time github.com/stretchr/testify/assert github.com/stretchr/testify/require
 		github.com/invopop/jsonschema github.com/modelcontextprotocol/go-sdk/mcp github.com/modelcontextprotocol/go-sdk/auth
-		github.com/openai/openai-go/v3 github.com/anthropics/anthropic-sdk-go/v2 google.golang.org/genai
+		github.com/openai/openai-go/v4 github.com/anthropics/anthropic-sdk-go/v2 google.golang.org/genai
 		github.com/nats-io/nats.go github.com/redis/go-redis/v9 charm.land/fantasy
 		github.com/cloudwego/eino/compose github.com/cloudwego/eino/flow/agent/react go.opentelemetry.io/otel`)
-	for _, own := range strings.Fields(`. tooltest dialect agent agent/scripted mcptool yamltool tools/calculator tools/evaluation tools/research
+	for own := range strings.FieldsSeq(`. tooltest dialect agent agent/scripted mcptool yamltool tools/calculator tools/evaluation tools/research
 		tools/orchestration contrib/openaitool contrib/anthropictool contrib/geminitool contrib/einotool contrib/fantasytool
 		contrib/oteltool contrib/redistool contrib/natstool`) {
 		paths = append(paths, path.Join(module, own))
@@ -73,7 +73,7 @@ func TestTheCodeInTheDocsCompiles(t *testing.T) {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
-	write("go.mod", "module docs\n\ngo 1.26.0\n")
+	write("go.mod", "module docs\n\ngo 1.27.0\n")
 	write("go.work", strings.ReplaceAll(string(work), "\t.", "\t"+filepath.ToSlash(root)+"/.")+"\nuse .\n")
 	if sums, err := os.ReadFile(filepath.Join(root, "go.work.sum")); err == nil {
 		write("go.work.sum", string(sums))

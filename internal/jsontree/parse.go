@@ -3,10 +3,9 @@ package jsontree
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"io"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Parse reads exactly one JSON value.

@@ -3,10 +3,9 @@ package jsontree
 
 import (
 	"encoding/binary"
+	"encoding/json/jsontext"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Kind is a JSON type. The kinds are bits, so that a set of them is a Kind too.

@@ -179,10 +179,10 @@ func images(s *Session) {
 
 func settings(s *Session) {
 	s.Serve(Done())
-	_, err := s.Agent(agent.Config{Settings: agent.Settings{
+	_, err := s.Agent(agent.Config{
 		MaxTokens: 300, ToolChoice: agent.ToolsNone,
 		Temperature: new(0.25), TopP: new(0.5), TopK: 3, PresencePenalty: new(0.5), FrequencyPenalty: new(0.5),
-	}}).Run(s.Context(), "Hello")
+	}).Run(s.Context(), "Hello")
 
 	require.NoError(s, err, "settings that the provider refuses are left out")
 	assert.Equal(s, 300, s.Server.Last().MaxTokens)

@@ -5,12 +5,11 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
+	"encoding/json/jsontext"
 	"html"
 	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tooltag/tooltag/internal/jsontree"
 )

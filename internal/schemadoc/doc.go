@@ -3,12 +3,12 @@
 package schemadoc
 
 import (
+	"encoding/json/jsontext"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/tooltag/tooltag/internal/jsontree"

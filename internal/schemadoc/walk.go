@@ -3,6 +3,7 @@ package schemadoc
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tooltag/tooltag/internal/issue"
 	"github.com/tooltag/tooltag/internal/jsontree"
@@ -85,13 +86,13 @@ func (p *Path) Depth() int { return len(p.steps) }
 
 // String returns the path as a JSON pointer.
 func (p *Path) String() string {
-	pointer := ""
+	var pointer strings.Builder
 	for _, s := range p.steps {
 		if s.index < 0 {
-			pointer += issue.Step(s.key)
+			pointer.WriteString(issue.Step(s.key))
 		} else {
-			pointer += "/" + strconv.Itoa(s.index)
+			pointer.WriteString("/" + strconv.Itoa(s.index))
 		}
 	}
-	return pointer
+	return pointer.String()
 }

@@ -93,8 +93,8 @@ func (f *finder) markers(t reflect.Type) []tag.Set {
 		return nil
 	}
 	var markers []tag.Set
-	for i := range t.NumField() {
-		field, where := t.Field(i), typeName(t)+"."+t.Field(i).Name
+	for field := range t.Fields() {
+		where := typeName(t) + "." + field.Name
 		if field.Name != "_" {
 			if _, ok := field.Tag.Lookup("tool"); ok {
 				f.faultf(where, "the tool tag belongs on a blank field; write _ struct{} `tool:\"...\"`")

@@ -116,7 +116,7 @@ type Def struct {
 }
 
 func newShape(kind Kind, json jsontree.Kind, t reflect.Type) *Shape {
-	return &Shape{Kind: kind, JSON: json, Type: t, Constraints: Constraints{MaxLen: math.MaxInt, Above: math.Inf(-1), Below: math.Inf(1)}}
+	return &Shape{Kind: kind, JSON: json, Type: t, MaxLen: math.MaxInt, Above: math.Inf(-1), Below: math.Inf(1)}
 }
 
 // Core returns what a pointer or a Nullable holds. Constraints and annotations live there.

@@ -4,10 +4,10 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	stdtext "encoding/json/jsontext"
 	"runtime"
 	"time"
 
-	stdtext "github.com/go-json-experiment/json/jsontext"
 	gojson "github.com/goccy/go-json"
 	"github.com/goccy/go-json/jsontext"
 	jsonv2 "github.com/goccy/go-json/v2"

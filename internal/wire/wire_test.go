@@ -2,12 +2,12 @@ package wire_test
 
 import (
 	"encoding/json"
+	stdv1 "encoding/json"
+	"encoding/json/jsontext"
+	stdjson "encoding/json/v2"
 	"testing"
 	"time"
 
-	stdjson "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	stdv1 "github.com/go-json-experiment/json/v1"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 

@@ -2,11 +2,14 @@ package yamldoc
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"regexp"
 	"slices"
 	"sort"
-	"strconv"
 	"strings"
+
+	"go.yaml.in/yaml/v4"
 )
 
 // searchBytes is the largest file that is parsed again in order to find the line at fault.
@@ -18,28 +21,24 @@ const (
 )
 
 var (
-	parserMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
-	missingSpace  = regexp.MustCompile(`^\s*[\w-]+:[^\s/]`)
-	missingColon  = regexp.MustCompile(`^\s*[\w-]+\s*(=|$|\s[^:]*$)`)
-	colonInValue  = regexp.MustCompile(`^[\s-]*[\w-]+: +[^'"\s].*:(\s|$)`)
-	markFirst     = regexp.MustCompile("(: +|- +)[{\\[@`%*&|>]")
-	quoteInValue  = regexp.MustCompile(`: +('.*'.*'|".*".*"|'.*' *[^\s#]|".*" *[^\s#])`)
-	oddIndent     = regexp.MustCompile(`^ *[\t\x{a0}]`)
+	missingSpace = regexp.MustCompile(`^\s*[\w-]+:[^\s/]`)
+	missingColon = regexp.MustCompile(`^\s*[\w-]+\s*(=|$|\s[^:]*$)`)
+	colonInValue = regexp.MustCompile(`^[\s-]*[\w-]+: +[^'"\s].*:(\s|$)`)
+	markFirst    = regexp.MustCompile("(: +|- +)[{\\[@`%*&|>]")
+	quoteInValue = regexp.MustCompile(`: +('.*'.*'|".*".*"|'.*' *[^\s#]|".*" *[^\s#])`)
+	oddIndent    = regexp.MustCompile(`^ *[\t\x{a0}]`)
 )
 
 // explain turns the parser's message into the line at fault and a fix. The parser's own line is often that of the
 // enclosing block, so the line is found as the end of the shortest beginning of the file that fails in the same way.
 func explain(data []byte, err error) Error {
-	line, problem := 1, err.Error()
-	if m := parserMessage.FindStringSubmatch(problem); m != nil {
-		line, _ = strconv.Atoi(m[1])
-		line, problem = max(line, 1), m[2]
-	}
+	found := locate(err)
+	line, problem := found.Line, found.Message
 	lines := bytes.SplitAfter(data, []byte("\n"))
 	if len(data) <= searchBytes {
 		line = 1 + sort.Search(len(lines)-1, func(i int) bool {
 			_, again := decode(bytes.Join(lines[:i+1], nil))
-			return again != nil && again.Error() == err.Error()
+			return again != nil && locate(again) == found
 		})
 	}
 	line = min(line, len(lines))
@@ -60,6 +59,14 @@ func explain(data []byte, err error) Error {
 		line = i + 1
 	}
 	return Error{line, "not valid YAML (" + problem + "); " + fix(problem, text(line))}
+}
+
+// locate gives a problem the line on which its construct begins, which stays the same when the file is cut short.
+func locate(err error) Error {
+	if e, ok := errors.AsType[*yaml.LoadError](err); ok {
+		return Error{cmp.Or(e.ContextMark.Line, e.Mark.Line, 1), e.Message}
+	}
+	return Error{1, err.Error()}
 }
 
 func fix(problem, line string) string {

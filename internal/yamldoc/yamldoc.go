@@ -4,14 +4,14 @@ package yamldoc
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 // Limits on one file, with its aliases written out.
@@ -114,7 +114,7 @@ var (
 	curlyQuoted = regexp.MustCompile(`^(‘[^’]*’|[“„][^“”]*[”“])$`)
 )
 
-// asYAML11 rewrites what the parser refuses of YAML 1.2: its directive, and JSON's escapes for a slash and an emoji.
+// asYAML11 rewrites what the parser refuses of YAML 1.2: its directive, and JSON's escape for an emoji.
 func asYAML11(data []byte) []byte {
 	if bytes.Contains(data, []byte("%YAML")) {
 		return directive.ReplaceAll(data, []byte("${1}1"))
@@ -123,7 +123,7 @@ func asYAML11(data []byte) []byte {
 		return data
 	}
 	return jsonEscape.ReplaceAllFunc(data, func(escape []byte) []byte {
-		if len(escape) > len(`\/`) || escape[1] == '/' {
+		if len(escape) > len(`\n`) {
 			escape, _ = jsontext.AppendUnquote(nil, `"`+string(escape)+`"`) // it is part of valid JSON
 		}
 		return escape

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"maps"
 	"regexp"
 	"strings"
 	"sync"
@@ -108,9 +109,7 @@ func TestBadCriteriaNeverReachTheJudge(t *testing.T) {
 		{"rubric": args{"levelDescriptions": args{"7": "off the scale"}}},
 	} {
 		call := scoring()
-		for key, value := range change {
-			call[key] = value
-		}
+		maps.Copy(call, change)
 		testkit.Fails(t, registry, "directScore", call, tooltag.CodeValidationFailed)
 	}
 }

@@ -69,7 +69,7 @@ func (o *orchestrator) SynthesizeResults(ctx context.Context, in SynthesizeArgs)
 	if in.Instructions != "" {
 		prompt.Say("Instructions for the merged result: %s", in.Instructions)
 	}
-	expected := expectation{ExpectedOutput: ExpectedOutput{Format: in.Format}}
+	expected := expectation{Format: in.Format}
 	prompt.Say("Write the text of the result field as %s.", strings.Replace(in.Format, "structured", "json", 1))
 	if err := o.checkSize(prompt.String()); err != nil {
 		return Synthesis{}, err

@@ -54,7 +54,7 @@ func bedrockKeeps(keyword string, value *node) bool {
 }
 
 func claudeStrict(schema []byte, keeps func(string, *node) bool) (Result, error) {
-	d, err := grammar{subset: subset{keeps: keeps, oneType: true}}.apply(schema)
+	d, err := grammar{keeps: keeps, oneType: true}.apply(schema)
 	if err != nil {
 		return Result{}, err
 	}

@@ -8,7 +8,7 @@ import (
 
 // OpenAIStrict returns the schema for OpenAI's strict mode, or the reason why there is none.
 func OpenAIStrict(schema []byte) (Result, error) {
-	d, err := grammar{subset: subset{keeps: openAIKeeps}, refs: true, requireAll: true}.apply(schema)
+	d, err := grammar{keeps: openAIKeeps, refs: true, requireAll: true}.apply(schema)
 	if err == nil {
 		err = checkOpenAILimits(d)
 	}

@@ -2,12 +2,11 @@ package rewrite
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"net/url"
 	"path"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tooltag/tooltag/internal/jsontree"
 )

@@ -9,7 +9,8 @@ import (
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
-	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v4"
+	openaioption "github.com/openai/openai-go/v4/option"
 	"google.golang.org/genai"
 
 	"github.com/tooltag/tooltag/agent"
@@ -27,7 +28,8 @@ func FromEnv(ctx context.Context, name string) (model agent.Model, notice string
 	switch {
 	case anySet("OPENAI_BASE_URL"):
 		name = cmp.Or(name, "qwen3")
-		return openaitool.Chat(openai.NewClient(), name, nil), "Using " + name + " at OPENAI_BASE_URL.", nil
+		client := openai.NewClient(openaioption.WithUnsafeAllowHTTP()) // which the SDK limits to loopback addresses
+		return openaitool.Chat(client, name, nil), "Using " + name + " at OPENAI_BASE_URL.", nil
 	case anySet("OPENAI_API_KEY"):
 		name = cmp.Or(name, openai.ChatModelGPT6Luna)
 		return openaitool.Responses(openai.NewClient(), name, nil), "Using " + name + " on OpenAI.", nil

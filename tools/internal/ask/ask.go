@@ -63,7 +63,7 @@ func (q Question[T]) Ask(ctx context.Context, model agent.Model) (Answer[T], err
 			Instructions: q.Instructions,
 			Model:        withLimits(model, q.Limits),
 			MaxSteps:     left,
-			Settings:     agent.Settings{Temperature: &q.Temperature},
+			Temperature:  &q.Temperature,
 		})
 		if err != nil {
 			return Answer[T]{}, err
