@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"testing"
 	"time"
+	"uuid"
 
 	"github.com/invopop/jsonschema"
 	"github.com/stretchr/testify/assert"
@@ -115,6 +116,20 @@ func issues(t *testing.T, registry *tooltag.Registry, args string) map[string]st
 		found[issue.Path] = issue.Message
 	}
 	return found
+}
+
+func TestAUUIDSaysItsFormat(t *testing.T) {
+	type ref struct {
+		ID uuid.UUID `json:"id"`
+	}
+	tool := tooltag.Func("echo", "Echoes", func(_ context.Context, in ref) (ref, error) { return in, nil })
+	registry := tooltag.NewRegistry()
+	require.NoError(t, registry.Register(tool))
+	assert.Contains(t, string(tool.Definition().InputSchema), `"id":{"type":"string","format":"uuid"}`)
+
+	const call = `{"id":"f81d4fae-7dec-11d0-a765-00a0c91e6bf6"}`
+	assert.Equal(t, call, registry.Invoke(t.Context(), "echo", call).Text())
+	assert.Contains(t, registry.Invoke(t.Context(), "echo", `{"id":"f81d"}`).Text(), `"path":"/id"`)
 }
 
 func TestEveryKindOfFieldIsChecked(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"time"
+	"uuid"
 
 	"github.com/tooltag/tooltag/internal/jsontree"
 	"github.com/tooltag/tooltag/internal/schemadoc"
@@ -45,6 +46,8 @@ func (w *walker) byWireForm(t reflect.Type) *Shape {
 		if w.mode != Output {
 			s.Pattern = durationPattern
 		}
+	case t == reflect.TypeFor[uuid.UUID]():
+		s.publish("format", "uuid")
 	case t == reflect.TypeFor[json.Number]():
 		s.Kind, s.JSON = Number, jsontree.Number
 	case w.isCustom(t):
