@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	unreadableCall = "Your tool call could not be read, so nothing ran. Make the call again, with valid JSON arguments."
+	unreadableCall = "Your reply could not be read, so nothing ran. Send the call or answer again, as valid JSON that fits its schema."
 
 	// codeAnswerNotAlone refuses an answer that was written before the results of its own turn were known.
 	codeAnswerNotAlone tooltag.Code = "ANSWER_NOT_ALONE"

@@ -96,7 +96,7 @@ const (
 	FinishMaxTokens Finish = "max_tokens" // it was cut off
 	FinishRefused   Finish = "refused"    // the model refused, or a filter stopped it
 	FinishPaused    Finish = "paused"     // the provider wants the conversation sent again as it stands
-	FinishMalformed Finish = "malformed"  // the provider could not parse a call that the model made
+	FinishMalformed Finish = "malformed"  // the provider found a call or an answer unreadable, or at odds with its schema
 )
 
 // Usage counts tokens.

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/tooltag/tooltag"
 	"github.com/tooltag/tooltag/dialect/internal/rewrite"
@@ -40,7 +41,7 @@ func (anthropic) takes(m media, _ bool) bool { return claudeTakesImage(m) || m.i
 func (anthropic) read(t *turnReader, reply json.RawMessage) bool {
 	if body := parseObject(reply); body != nil {
 		t.Stop = body.text("stop_reason")
-		t.cutOff = t.Stop == "max_tokens" || t.Stop == "model_context_window_exceeded" || t.Stop == "refusal"
+		t.cutOff = !slices.Contains([]string{"", "tool_use", "end_turn", "stop_sequence", "pause_turn"}, t.Stop)
 		reply = body.get("content")
 	}
 	if kind(reply) != '[' {

@@ -117,6 +117,10 @@ func TestCutOffCallsAreAnError(t *testing.T) {
 	}
 	_, err := dialect.ReadTurn(dialect.OpenAIResponses, []byte(`[{"type":"function_call","call_id":"a","name":"f","arguments":"{}","status":"incomplete"}]`))
 	assert.ErrorIs(t, err, dialect.ErrCutOff)
+	for _, reason := range []string{"schema_enforcement_failed", "not_yet_invented"} {
+		_, err = dialect.ReadTurn(dialect.Anthropic, []byte(`{"stop_reason":"`+reason+`","content":[{"type":"tool_use","id":"a","name":"f","input":{}}]}`))
+		assert.ErrorIs(t, err, dialect.ErrCutOff, reason)
+	}
 	assert.Equal(t, "Once", read(t, dialect.Anthropic, `{"stop_reason":"max_tokens","content":[{"type":"text","text":"Once"}]}`).Text)
 }
 

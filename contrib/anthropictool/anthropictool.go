@@ -89,12 +89,17 @@ func readMessage(message *anthropic.Message) (agent.Response, error) {
 	res, err := translate.Reply([]byte(message.RawJSON()), dialect.Anthropic)
 	res.Usage, res.Model = usage(message.Usage), message.Model
 	switch message.StopReason {
+	case "", anthropic.StopReasonEndTurn, anthropic.StopReasonToolUse, anthropic.StopReasonStopSequence:
 	case anthropic.StopReasonMaxTokens, anthropic.StopReasonModelContextWindowExceeded:
 		res.Finish = agent.FinishMaxTokens
 	case anthropic.StopReasonRefusal:
 		res.Finish = agent.FinishRefused
 	case anthropic.StopReasonPauseTurn:
 		res.Finish = agent.FinishPaused
+	case anthropic.StopReasonSchemaEnforcementFailed:
+		res.Finish = agent.FinishMalformed
+	default: // a new reason may also mean that the calls must not run
+		res.Finish = agent.Finish(message.StopReason)
 	}
 	return res, err
 }

@@ -64,10 +64,22 @@ func TestPausedTurnIsSentBack(t *testing.T) {
 	})
 }
 
-func TestFullContextWindowCutsOff(t *testing.T) {
+func TestCallsOfAStoppedReplyDoNotRun(t *testing.T) {
+	for _, reason := range []string{"model_context_window_exceeded", "schema_enforcement_failed", "not_yet_invented"} {
+		t.Run(reason, func(t *testing.T) {
+			mt.Both(t, provider(), func(s *mt.Session) {
+				s.Play(reply(reason, mt.Object{"type": "tool_use", "id": "a", "name": "clear", "input": "{}"}), mt.Done())
+				assert.Empty(s, s.Shop.Ran())
+			})
+		})
+	}
+}
+
+func TestTextThatFailedItsSchemaIsNotTheAnswer(t *testing.T) {
 	mt.Both(t, provider(), func(s *mt.Session) {
-		s.Play(reply("model_context_window_exceeded", mt.Object{"type": "tool_use", "id": "a", "name": "clear", "input": "{}"}), mt.Done())
-		assert.Empty(s, s.Shop.Ran())
+		res := s.Play(reply("schema_enforcement_failed", mt.Object{"type": "text", "text": "discard me"}), mt.Done())
+		assert.Len(s, res.Steps, 2)
+		assert.NotContains(s, res.Text, "discard me")
 	})
 }
 
