@@ -18,7 +18,7 @@ import (
 
 // NewAgent is [fantasy.NewAgent] with the registry's current tools. The options may add others.
 //
-// Left to itself, Fantasy completes arguments that were cut off, and runs them. This agent gives the registry's
+// Left to itself, Fantasy guesses the end of unfinished arguments, and runs them. This agent gives the registry's
 // tools the registry's repairs instead, which never guess, in both Generate and Stream.
 func NewAgent(model fantasy.LanguageModel, r *tooltag.Registry, opts ...fantasy.AgentOption) fantasy.Agent {
 	ours := []fantasy.AgentOption{fantasy.WithTools(tools(r)...), fantasy.WithRepairToolCall(repair)}

@@ -40,16 +40,17 @@ func parse(runs []byte) (*results, error) {
 
 func (r *results) add(run *benchfmt.Result) {
 	base, parts := run.Name.Parts()
-	name := string(base)
+	var name strings.Builder
+	name.WriteString(string(base))
 	for _, part := range parts {
 		if cores, ok := strings.CutPrefix(string(part), "-"); ok {
 			r.cores = cores
 		} else {
-			name += string(part)
+			name.WriteString(string(part))
 		}
 	}
 	for _, v := range run.Values {
-		m := metric{name, v.Unit}
+		m := metric{name.String(), v.Unit}
 		r.samples[m] = append(r.samples[m], v.Value)
 		r.rounds = max(r.rounds, len(r.samples[m]))
 	}
