@@ -44,7 +44,7 @@ func (anthropic) read(t *turnReader, reply json.RawMessage) bool {
 		t.cutOff = !slices.Contains([]string{"", "tool_use", "end_turn", "stop_sequence", "pause_turn"}, t.Stop)
 		reply = body.get("content")
 	}
-	if kind(reply) != '[' {
+	if reply.Kind() != '[' {
 		return false
 	}
 	var blocks []json.RawMessage

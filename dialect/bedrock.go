@@ -30,7 +30,7 @@ func (bedrock) read(t *turnReader, reply json.RawMessage) bool {
 		t.cutOff = t.Stop != "" && t.Stop != "tool_use" && t.Stop != "end_turn" && t.Stop != "stop_sequence"
 		message = message.object("output").object("message")
 	}
-	if kind(message.get("content")) != '[' {
+	if message.get("content").Kind() != '[' {
 		return false
 	}
 	var blocks []json.RawMessage

@@ -55,7 +55,7 @@ func readChat(t *turnReader, reply json.RawMessage, read, write func(json.RawMes
 	if message.has("message") {
 		message = message.object("message")
 	}
-	if !message.has("role") && !message.has("tool_calls") && kind(message.get("content")) != '"' {
+	if !message.has("role") && !message.has("tool_calls") && message.get("content").Kind() != '"' {
 		return false
 	}
 	t.text.WriteString(openAIText(message))
@@ -78,7 +78,7 @@ func readChat(t *turnReader, reply json.RawMessage, read, write func(json.RawMes
 		return true
 	}
 	message = slices.DeleteFunc(message, func(f field) bool {
-		return f.key == "annotations" || f.key == "tool_calls" && len(calls) == 0 || f.key != "content" && kind(f.value) == 'n'
+		return f.key == "annotations" || f.key == "tool_calls" && len(calls) == 0 || f.key != "content" && f.value.Kind() == 'n'
 	})
 	message.set("role", quote("assistant"))
 	if len(calls) > 0 {

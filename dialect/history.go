@@ -96,7 +96,7 @@ func replayable(p provider, call tooltag.Call) tooltag.Call {
 		call.Name = cmp.Or(strings.Map(wordRune, call.Name), "unnamed")
 		call.Name = call.Name[:min(len(call.Name), maxWord)]
 	}
-	if kind(call.Arguments) != '{' || !jsontext.Value(call.Arguments).IsValid() {
+	if call.Arguments.Kind() != '{' || !call.Arguments.IsValid() {
 		call.Arguments = asObject(call.Arguments)
 	}
 	return call

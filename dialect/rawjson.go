@@ -70,11 +70,9 @@ func compact(value json.RawMessage) json.RawMessage {
 	return out
 }
 
-func kind(value json.RawMessage) jsontext.Kind { return jsontext.Value(value).Kind() }
-
 // unquote returns the content of a JSON string, and "" for any other value.
 func unquote(value json.RawMessage) string {
-	if kind(value) != '"' {
+	if value.Kind() != '"' {
 		return ""
 	}
 	text, _ := jsontext.AppendUnquote(nil, value) // in valid JSON, the only error reports a U+FFFD
@@ -84,7 +82,7 @@ func unquote(value json.RawMessage) string {
 // split returns the items of an array, or the keys and values of an object in turn, as slices of it.
 // The value must be valid JSON or empty. One of another kind gives nil.
 func split(value json.RawMessage, want jsontext.Kind) []json.RawMessage {
-	if kind(value) != want {
+	if value.Kind() != want {
 		return nil
 	}
 	dec := jsontext.NewDecoder(bytes.NewBuffer(value), lenient())
@@ -128,7 +126,7 @@ func (o object) get(key string) json.RawMessage {
 	return nil
 }
 
-func (o object) has(key string) bool      { return o.get(key) != nil && kind(o.get(key)) != 'n' }
+func (o object) has(key string) bool      { return o.get(key) != nil && o.get(key).Kind() != 'n' }
 func (o object) text(key string) string   { return unquote(o.get(key)) }
 func (o object) object(key string) object { return parseObject(o.get(key)) }
 

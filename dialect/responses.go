@@ -39,7 +39,7 @@ func (responses) read(t *turnReader, reply json.RawMessage) bool {
 		t.cutOff = status != "" && status != "completed"
 		reply = body.get("output")
 	}
-	if kind(reply) != '[' {
+	if reply.Kind() != '[' {
 		return false
 	}
 	said := 0

@@ -81,7 +81,7 @@ func (t *turnReader) call(id, name string, arguments json.RawMessage) tooltag.Ca
 		}
 	}
 	t.ids[id] = true
-	if kind(arguments) == '"' {
+	if arguments.Kind() == '"' {
 		arguments = json.RawMessage(unquote(arguments))
 	}
 	call := tooltag.Call{ID: id, Name: name, Arguments: arguments}
@@ -94,7 +94,7 @@ func (t *turnReader) call(id, name string, arguments json.RawMessage) tooltag.Ca
 
 // orEmpty reads the absent arguments of a provider that leaves an empty object out.
 func orEmpty(arguments json.RawMessage) json.RawMessage {
-	if arguments == nil || kind(arguments) == 'n' {
+	if arguments == nil || arguments.Kind() == 'n' {
 		return jsonf(`{}`)
 	}
 	return arguments

@@ -49,8 +49,11 @@ func ServeStdio(ctx context.Context, r *tooltag.Registry, opts *ServerOptions) e
 	go conn.read(os.Stdin, s.opts.MaxMessageBytes)
 
 	<-conn.closed
-	ended := make(chan error, 1)
-	go func() { ended <- session.Wait() }()
+	ended := make(chan struct{})
+	go func() {
+		_ = session.Wait() // conn.cause says why
+		close(ended)
+	}()
 	select {
 	case <-ended:
 	case <-time.After(handlerGrace):

@@ -2,7 +2,6 @@ package wire_test
 
 import (
 	"encoding/json"
-	stdv1 "encoding/json"
 	"encoding/json/jsontext"
 	stdjson "encoding/json/v2"
 	"testing"
@@ -38,7 +37,7 @@ type record struct {
 
 func TestTheEncoderAgreesWithTheStandardOne(t *testing.T) {
 	standard := stdjson.JoinOptions(
-		stdv1.DefaultOptionsV1(), stdjson.FormatNilSliceAsNull(false), stdjson.FormatNilMapAsNull(false),
+		json.DefaultOptionsV1(), stdjson.FormatNilSliceAsNull(false), stdjson.FormatNilMapAsNull(false),
 		jsontext.EscapeForHTML(false), jsontext.EscapeForJS(false),
 		stdjson.WithMarshalers(stdjson.MarshalFunc(func(d time.Duration) ([]byte, error) { return json.Marshal(d.String()) })),
 	)

@@ -40,17 +40,16 @@ func parse(runs []byte) (*results, error) {
 
 func (r *results) add(run *benchfmt.Result) {
 	base, parts := run.Name.Parts()
-	var name strings.Builder
-	name.WriteString(string(base))
+	name := string(base)
 	for _, part := range parts {
 		if cores, ok := strings.CutPrefix(string(part), "-"); ok {
 			r.cores = cores
 		} else {
-			name.WriteString(string(part))
+			name += string(part)
 		}
 	}
 	for _, v := range run.Values {
-		m := metric{name.String(), v.Unit}
+		m := metric{name, v.Unit}
 		r.samples[m] = append(r.samples[m], v.Value)
 		r.rounds = max(r.rounds, len(r.samples[m]))
 	}
