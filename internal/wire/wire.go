@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	stdtext "encoding/json/jsontext"
+	"errors"
 	"runtime"
 	"time"
 
@@ -40,10 +41,18 @@ var options = jsonv2.JoinOptions(
 		jsonv2.MarshalToFunc(func(enc *jsontext.Encoder, d time.Duration) error {
 			return enc.WriteToken(jsontext.String(d.String()))
 		}),
-		jsonv2.MarshalFunc(func(v MarshalerTo) ([]byte, error) {
+		jsonv2.MarshalToFunc(func(enc *jsontext.Encoder, v MarshalerTo) error {
+			if _, ok := v.(*json.Number); ok {
+				return errors.ErrUnsupported // left to the encoder, which knows where a number is quoted
+			}
 			var buf bytes.Buffer
-			err := v.MarshalJSONTo(stdtext.NewEncoder(&buf, stdtext.AllowInvalidUTF8(true)))
-			return buf.Bytes(), err
+			switch err := v.MarshalJSONTo(stdtext.NewEncoder(&buf, stdtext.AllowInvalidUTF8(true))); {
+			case errors.Is(err, errors.ErrUnsupported):
+				return errors.New(err.Error()) // or the encoder would write fields that registration has not checked
+			case err != nil:
+				return err
+			}
+			return enc.WriteValue(buf.Bytes())
 		}),
 	)),
 )

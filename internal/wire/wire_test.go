@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"encoding/json/jsontext"
 	stdjson "encoding/json/v2"
+	"errors"
 	"testing"
 	"time"
 
@@ -33,6 +34,25 @@ type record struct {
 	ByID     map[int8]*bool `json:"byId,omitempty"`
 	Wait     time.Duration  `json:"wait,omitzero"`
 	Streamed []streamed
+}
+
+func TestANumberKeepsItsFormWhereverItStands(t *testing.T) {
+	got, err := wire.Marshal(struct {
+		Quoted json.Number `json:",string"`
+		Keys   map[json.Number]int
+		Any    []any
+	}{"3", map[json.Number]int{"1": 1}, []any{json.Number("1.50"), new(json.Number("2"))}})
+	require.NoError(t, err)
+	require.Equal(t, `{"Quoted":"3","Keys":{"1":1},"Any":[1.50,2]}`, string(got))
+}
+
+type declining struct{ Secret string }
+
+func (declining) MarshalJSONTo(*jsontext.Encoder) error { return errors.ErrUnsupported }
+
+func TestATypeThatDeclinesIsNotWrittenFieldByField(t *testing.T) {
+	_, err := wire.Marshal(declining{"s"})
+	require.ErrorContains(t, err, "unsupported")
 }
 
 func TestTheEncoderAgreesWithTheStandardOne(t *testing.T) {
