@@ -126,7 +126,11 @@ func (o object) get(key string) json.RawMessage {
 	return nil
 }
 
-func (o object) has(key string) bool      { return o.get(key) != nil && o.get(key).Kind() != 'n' }
+func (o object) has(key string) bool {
+	value := o.get(key)
+	return value != nil && value.Kind() != 'n'
+}
+
 func (o object) text(key string) string   { return unquote(o.get(key)) }
 func (o object) object(key string) object { return parseObject(o.get(key)) }
 
